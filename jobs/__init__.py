@@ -1,0 +1,1 @@
+"""Ray drivers: one file for each command, and the run machinery that they share."""

@@ -1,0 +1,109 @@
+"""The commands and their options. Imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+from typing import Any, NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def share(text: str) -> float:
+    if not 0.01 <= float(text) <= 1:
+        raise ValueError(text)
+    return float(text)
+
+
+def counts(text: str) -> list[int]:
+    return [positive(part) if part.strip() != "0" else 0 for part in text.split(",")]
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(prog="sortal", description="Name sets of entities and tag reviews with aspects, in bulk, on Ray.")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, example: str) -> Any:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=f"example:\n  sortal {name} {example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    _suggest(command("suggest", "rank category names for each set", "examples/sets.csv --out runs/names"))
+    _train(command("train", "fine-tune a generator", "sets.jsonl --entities corpus.jsonl --out runs/model"))
+    return root
+
+
+def _suggest(command: Any) -> None:
+    _sets(command)
+    command.add_argument("--known", metavar="FILE", help="existing category names, one on each line, or a corpus")
+    command.add_argument("--model", help="a folder from `sortal train`, or a hub name (default: the packaged one)")
+    command.add_argument("--language-model", metavar="MODEL", help="ranks for --method paper (default: GPT-2)")
+    command.add_argument("--top", type=positive, default=5, help="names for each set, at most 10 (default: 5)")
+    _bulk(command)
+
+
+def _train(command: Any) -> None:
+    _sets(command)
+    command.add_argument("--validation", metavar="SETS", help="held-out sets, which choose the best checkpoint")
+    command.add_argument("--category-column", metavar="COLUMN", help="the right name (default: category)")
+    command.add_argument("--base", default="facebook/bart-base", help="the model to start from (default: %(default)s)")
+    group = command.add_argument_group("training")
+    group.add_argument("--epochs", type=int, help="passes over the sets (default: 3)")
+    group.add_argument("--batch-size", type=positive, help="sets in each worker's step (default: 16)")
+    group.add_argument("--learning-rate", type=float, help="default: 6e-4 for LoRA, 5e-5 for all weights")
+    group.add_argument("--lora-rank", type=int, help="0 tunes all weights (default: 16)")
+    group.add_argument("--input-tokens", type=positive, help="default: 192, or 512 for --method paper")
+    group.add_argument("--min-members", type=positive, default=1, help="leave out smaller sets")
+    group.add_argument("--checkpoint-steps", type=positive, help="steps between checkpoints (default: 400)")
+    group.add_argument("--seed", type=int, help="default: 0")
+    group.add_argument("--workers", type=positive, help="default: one for each GPU up to 8, or one on CPUs")
+    _on_ray(command)
+
+
+def _sets(command: Any) -> None:
+    command.add_argument("sets", metavar="SETS", help="a row for each member, a row for each set, or a corpus")
+    command.add_argument("--entities", metavar="CORPUS", help="holds the text of the titles that SETS lists")
+    _method(command)
+    group = _reading(command)
+    for name in ("set", "title", "text", "titles", "categories"):
+        group.add_argument(f"--{name}-column", metavar="COLUMN", help=f"default: {name}")
+
+
+def _method(command: Any) -> None:
+    command.add_argument("--method", choices=["default", "paper"], default="default", help="ours, or the published one")
+
+
+def _reading(command: Any) -> Any:
+    group = command.add_argument_group("reading tables")
+    group.add_argument("--encoding", default="utf-8", help="of text with no byte-order mark (default: utf-8)")
+    return group
+
+
+def _on_ray(command: Any) -> Any:
+    command.add_argument("--out", required=True, metavar="DIR", help="a folder or URI of its own")
+    group = command.add_argument_group("where it runs")
+    group.add_argument("--address", help="join this Ray cluster (default: the submitted job's, or a private one)")
+    group.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    group.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
+    return group
+
+
+def _bulk(command: Any) -> None:
+    command.add_argument("--keep", action="append", default=[], metavar="COLUMN", help="carry it into the results")
+    command.add_argument("--limit", type=positive, metavar="N", help="preview the first N")
+    command.add_argument("--allow-shrink", action="store_true", help="publish though over a fifth of the rows vanish")
+    group = _on_ray(command)
+    group.add_argument("--actors", type=positive, help="at most this many for each stage (default: all that fit)")
+    group.add_argument("--gpu-share", type=share, help="of a GPU for each actor (default: 0.25 to 0.5, by model)")
+    group.add_argument("--batch-tokens", "--batch-size", type=positive, metavar="N", help="tokens in a model's batch")

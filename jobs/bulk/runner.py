@@ -1,0 +1,114 @@
+"""Running the path's steps on Ray Data: plain tasks, and pools of model-holding actors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import ray
+import ray.data
+from ray import cloudpickle
+
+from ...errors import InputError, RunError
+from ...storage import Place
+from ..cluster import GIB, capacity, not_shared, plan_pool, require_shared
+from .worker import Stage, Unit, Worker
+
+
+@dataclass(frozen=True)
+class RayRunner:
+    marker: Place  # a file in the output folder that every task must be able to see
+    out: Place
+    actors: int | None = None
+    gpu_share: float | None = None
+
+    def __post_init__(self) -> None:
+        require_shared(self.marker, self.out)
+
+    def width(self) -> int:
+        """How many tasks can run at once."""
+        return int(min(capacity("CPU"), 1024))
+
+    def map(self, task: Callable[..., Any], items: Iterable[tuple[Any, ...]]) -> list[Any]:
+        """`task(*item)` for each item, on the cluster. Items and results are small: rows stay in files."""
+        calls = [partial(task, *item) for item in items]
+        if not calls:
+            return []
+        done = dict(_outcomes(_dataset(calls).map_batches(partial(_run_task, self.marker, self.out))))
+        return [done[index] for index in range(len(calls))]
+
+    def compute(self, stage: Stage, units: Sequence[Unit]) -> Iterator[int]:
+        """Commit each unit, and give its number of rows as it ends."""
+        share = (self.gpu_share or stage.gpu_share) if stage.gpu_share else 0
+        pool = plan_pool(len(units), share, stage.memory_gib * GIB, self.actors)
+        # The pool is the plan's only operator, so it may hold every CPU without starving a read or a write.
+        results = _dataset(units).map_batches(
+            _Actor,
+            fn_constructor_args=(stage, pool.cpus, self.marker, self.out),
+            batch_size=1,
+            compute=ray.data.ActorPoolStrategy(
+                min_size=1, initial_size=pool.first, max_size=pool.most, max_tasks_in_flight_per_actor=2
+            ),
+            num_cpus=pool.cpus,
+            num_gpus=pool.gpus,
+            memory=pool.memory,
+        )
+        return (rows for _, rows in _outcomes(results))
+
+
+def _dataset(items: Sequence[Any]) -> ray.data.Dataset:
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    rows = [{"index": index, "value": _pack(item)} for index, item in enumerate(items)]
+    return ray.data.from_items(rows, override_num_blocks=len(rows))
+
+
+def _pack(value: Any) -> str:
+    """Between this job's own processes only, as Ray passes any task's arguments."""
+    return cloudpickle.dumps(value).hex()
+
+
+def _unpack(text: str) -> Any:
+    return cloudpickle.loads(bytes.fromhex(text))
+
+
+def _outcomes(dataset: ray.data.Dataset) -> Iterator[tuple[int, Any]]:
+    for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0):
+        for index, packed in zip(batch["index"], batch["value"]):
+            value = _unpack(packed)
+            if isinstance(value, Exception):
+                raise value
+            yield int(index), value
+
+
+def _apply(run: Callable[[Any], Any], batch: dict[str, Any], marker: Place, out: Place) -> dict[str, Any]:
+    """Expected failures come back as values, so that the driver can state them in one line."""
+    values = []
+    for packed in batch["value"]:
+        try:
+            if not marker.is_file():
+                raise not_shared(out)
+            values.append(_pack(run(_unpack(packed))))
+        except (InputError, RunError, OSError) as error:
+            values.append(_pack(error))
+    return {"index": batch["index"], "value": np.array(values, dtype=object)}
+
+
+def _run_task(marker: Place, out: Place, batch: dict[str, Any]) -> dict[str, Any]:
+    return _apply(lambda call: call(), batch, marker, out)
+
+
+def _live_node_ids() -> set[str]:
+    return {node["NodeID"] for node in ray.nodes() if node["Alive"]}
+
+
+class _Actor:
+    def __init__(self, stage: Stage, threads: int, marker: Place, out: Place) -> None:
+        self.worker = Worker(stage, threads, ray.get_runtime_context().get_node_id(), _live_node_ids)
+        self.marker, self.out = marker, out
+
+    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
+        return _apply(self.worker.commit, batch, self.marker, self.out)

@@ -1,0 +1,20 @@
+"""From parsed arguments to settings and inputs."""
+
+from argparse import Namespace
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from .sets import SetColumns, Sets
+
+Settings = TypeVar("Settings")
+
+
+def settings_from(kind: type[Settings], args: Namespace, suffix: str = "") -> Settings:
+    """A dataclass from the options named after its fields. One that was not given keeps the class's default."""
+    given: dict[str, Any] = {field.name: getattr(args, field.name + suffix, None) for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in given.items() if value is not None})
+
+
+def open_sets(args: Namespace, location: str, named: bool = False) -> Sets:
+    columns = settings_from(SetColumns, args, "_column")
+    return Sets.open(location, args.entities, columns, args.encoding, getattr(args, "keep", ()), named)

@@ -1,0 +1,1 @@
+"""Tagging reviews with aspects."""

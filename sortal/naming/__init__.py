@@ -1,0 +1,1 @@
+"""Naming the category that a set of entities shares."""

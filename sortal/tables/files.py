@@ -1,0 +1,60 @@
+"""From a file, folder, glob or URI to the files that it means."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..errors import InputError
+from ..storage import Place
+
+COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
+FORMATS = {
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json",
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+}
+
+
+def format_of(file: Place) -> str | None:
+    stem, suffix = os.path.splitext(file.name.lower())
+    return FORMATS.get(os.path.splitext(stem)[1] if suffix in COMPRESSIONS else suffix)
+
+
+def find_files(location: str | os.PathLike[str], wanted: Callable[[Place], object] = format_of) -> list[Place]:
+    """The files at a location, sorted. Folders and globs give the `wanted` ones; a run's folder gives its results."""
+    place = Place.at(location)
+    if place.is_file():
+        return [place]
+    if (place / "run.json").is_file():
+        place /= (place / "run.json").read_json()["results"]
+    root, pattern = place, ["**"]
+    if not place.is_folder():
+        wildcard = re.search(r"[*?\[]", place.path)
+        if not wildcard:
+            raise InputError(f"{place} does not exist")
+        root = replace(place, path=place.path[: wildcard.start()].rpartition("/")[0] or "/")
+        pattern = place.relative_to(root).split("/")
+    files = []
+    for file in root.files():
+        parts = file.relative_to(root).split("/")
+        hidden = any(part.startswith((".", "_", "~$")) for part in parts)  # markers, and a spreadsheet's lock
+        if not hidden and wanted(file) and _matches(parts, pattern):
+            files.append(file)
+    if not files:
+        raise InputError(f"{place} holds no file of a kind that this command reads")
+    return files
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    """Whether a path is, or lies below, what the glob names."""
+    if not pattern or not parts:
+        return not pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
+    return fnmatch.fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
