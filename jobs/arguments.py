@@ -40,7 +40,22 @@ def parser() -> argparse.ArgumentParser:
         )
 
     _suggest(command("suggest", "rank category names for each set", "examples/sets.csv --out runs/names"))
+    _tag(
+        command(
+            "tag", "mark each review's aspects", "examples/reviews.csv --aspects examples/aspects.yaml --out runs/tags"
+        )
+    )
+    _fit(
+        command(
+            "fit", "save a tagger", "--aspects examples/aspects.yaml --examples examples/labelled.csv --out runs/tagger"
+        )
+    )
     _train(command("train", "fine-tune a generator", "sets.jsonl --entities corpus.jsonl --out runs/model"))
+    _evaluate(command("evaluate", "measure a run against gold names or labels", "runs/names --gold examples/sets.csv"))
+    _experiment(
+        command("experiment", "measure few-shot tagging over seeds", "suites/ --shots 0,5 --seeds 5 --out runs/grid")
+    )
+    _export(command("export", "print the current results", "runs/tags --format csv > tags.csv"))
     return root
 
 
@@ -51,6 +66,75 @@ def _suggest(command: Any) -> None:
     command.add_argument("--language-model", metavar="MODEL", help="ranks for --method paper (default: GPT-2)")
     command.add_argument("--top", type=positive, default=5, help="names for each set, at most 10 (default: 5)")
     _bulk(command)
+
+
+def _tag(command: Any) -> None:
+    command.add_argument("reviews", metavar="REVIEWS", help="a table with `text`, and perhaps `id`")
+    source = command.add_mutually_exclusive_group(required=True)
+    source.add_argument("--aspects", metavar="FILE", help="YAML; a tagger is fitted into DIR and reused")
+    source.add_argument("--tagger", metavar="DIR", help="a folder from `sortal fit`")
+    command.add_argument("--refit", action="store_true", help="fit again, though nothing changed")
+    command.add_argument("--latest-by", default="", metavar="COLUMN", help="of rows with one id, keep the latest")
+    _examples(command)
+    _bulk(command)
+
+
+def _fit(command: Any) -> None:
+    command.add_argument("--aspects", required=True, metavar="FILE", help="YAML with a list of names and descriptions")
+    command.add_argument("--reviews", metavar="REVIEWS", help="unlabelled reviews like those to be tagged")
+    _examples(command)
+    _on_ray(command)
+
+
+def _examples(command: Any) -> None:
+    command.add_argument("--examples", metavar="FILE", help="reviews with `labels`")
+    _tagger_settings(command).add_argument("--seed", type=int, help="default: 0")
+    _review_columns(_reading(command))
+
+
+def _tagger_settings(command: Any) -> Any:
+    group = command.add_argument_group("fitting")
+    _method(group, default=None)
+    group.add_argument("--model", help="a sentence encoder, or for --method paper a masked language model")
+    group.add_argument("--languages", metavar="CODES", help="that the model knows, such as en,de or any")
+    group.add_argument("--effort", choices=["auto", "quick", "full"], help="full adds two larger teachers")
+    group.add_argument("--template", help="paper: follows each sentence (default: It is about the [MASK] category.)")
+    group.add_argument("--top-words", type=positive, metavar="M", help="paper: the semantic filter (default: 800)")
+    group.add_argument("--alpha", type=float, help="paper: the specificity filter (default: 0.8)")
+    group.add_argument("--frozen", action="store_true", help="paper: learn word weights only, not the model")
+    return group
+
+
+def _review_columns(group: Any) -> None:
+    group.add_argument("--text-column", action="append", metavar="COLUMN", help="default: text; several are joined")
+    group.add_argument("--id-column", metavar="COLUMN", help="default: id, or else the file and row")
+    group.add_argument("--labels-column", metavar="COLUMN", help="default: labels")
+
+
+def _evaluate(command: Any) -> None:
+    command.add_argument("dir", metavar="DIR", help="a run of suggest or tag")
+    command.add_argument("--gold", required=True, metavar="FILE", help="sets with `category`, or reviews with `labels`")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    group = _reading(command)
+    _review_columns(group)
+    for name in ("set", "category"):
+        group.add_argument(f"--{name}-column", metavar="COLUMN", help=f"default: {name}")
+
+
+def _experiment(command: Any) -> None:
+    command.add_argument(
+        "suites", nargs="+", metavar="SUITE", help="holds aspects.yaml, pool and test, or such folders"
+    )
+    command.add_argument("--shots", type=counts, default=[0, 5, 10, 20], help="for each class (default: 0,5,10,20)")
+    command.add_argument("--seeds", type=positive, default=5, help="default: 5")
+    _tagger_settings(command)
+    _on_ray(command).add_argument("--parallel", type=positive, help="at most this many fits at once")
+
+
+def _export(command: Any) -> None:
+    command.add_argument("dir", metavar="DIR", help="a run's folder")
+    command.add_argument("--format", choices=["jsonl", "csv"], default="jsonl")
+    command.add_argument("--rejects", action="store_true", help="print the rejects instead")
 
 
 def _train(command: Any) -> None:
@@ -80,8 +164,8 @@ def _sets(command: Any) -> None:
         group.add_argument(f"--{name}-column", metavar="COLUMN", help=f"default: {name}")
 
 
-def _method(command: Any) -> None:
-    command.add_argument("--method", choices=["default", "paper"], default="default", help="ours, or the published one")
+def _method(command: Any, default: str | None = "default") -> None:
+    command.add_argument("--method", choices=["default", "paper"], default=default, help="ours, or the published one")
 
 
 def _reading(command: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 
 from tqdm import tqdm
 
@@ -38,3 +39,12 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         self.bar.close()
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Text to the left, and numbers to the right with one decimal."""
+    cells = [header, *([f"{c:.1f}" if isinstance(c, float) else printable(str(c), 60) for c in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    sides = ["<" if isinstance(cell, str) else ">" for cell in (rows[0] if rows else header)]
+    for row in cells:
+        print("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths)).rstrip())

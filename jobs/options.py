@@ -4,6 +4,8 @@ from argparse import Namespace
 from dataclasses import fields
 from typing import Any, TypeVar
 
+from ..aspects.definitions import ReviewColumns
+from .reviews import Reviews
 from .sets import SetColumns, Sets
 
 Settings = TypeVar("Settings")
@@ -18,3 +20,8 @@ def settings_from(kind: type[Settings], args: Namespace, suffix: str = "") -> Se
 def open_sets(args: Namespace, location: str, named: bool = False) -> Sets:
     columns = settings_from(SetColumns, args, "_column")
     return Sets.open(location, args.entities, columns, args.encoding, getattr(args, "keep", ()), named)
+
+
+def open_reviews(args: Namespace, location: str) -> Reviews:
+    columns = settings_from(ReviewColumns, args, "_column")
+    return Reviews.open(location, columns, args.encoding, getattr(args, "keep", ()), getattr(args, "latest_by", ""))

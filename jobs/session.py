@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..storage import Place
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -61,7 +62,7 @@ def prepare(address: str | None) -> None:
 
 
 @contextlib.contextmanager
-def ray_session(address: str | None) -> Iterator[Path | None]:
+def ray_session(address: str | None, kept_log: Place) -> Iterator[Path | None]:
     """Be connected to Ray. Gives the file that takes its logs, or None if the caller had connected already."""
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield None
@@ -91,6 +92,8 @@ def ray_session(address: str | None) -> Iterator[Path | None]:
         yield log
     finally:
         ray.shutdown()
+        with contextlib.suppress(OSError):
+            kept_log.write(log.read_bytes())
         os.environ.clear()
         os.environ.update(before)
         shutil.rmtree(folder, ignore_errors=True)

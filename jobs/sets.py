@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from ..actors.schemas import MEMBERS
+from ..actors.schemas import MEMBERS, NAMES
 from ..errors import InputError
 from ..hashing import digest
 from ..naming.entities import SAMPLE, Entity, canonical, entity, name_key, without
@@ -18,14 +18,24 @@ from ..tables import Table, as_list, as_text, find_files, fold
 from ..text import MAX_TEXT
 from .bulk import shards
 from .bulk.shards import Range, Shard
-from .bulk.source import COMMON, ROW_BITS, Gathered, Tasks, file_groups, in_batches, join_gathered, write_gathered
+from .bulk.source import (
+    COMMON,
+    ROW_BITS,
+    Gathered,
+    Tasks,
+    file_groups,
+    first_filled,
+    in_batches,
+    join_gathered,
+    write_gathered,
+)
 from .corpus import CORPUS, Corpus, title_hash
 
 MAX_TITLES = 1_000_000  # in one row
 _NAMED_UNKNOWN = 20
 
 _OWN = [("group", pa.int64()), ("category", pa.string()), ("listed", pa.int64()), ("missing", pa.int64())]
-SCHEMA = pa.schema([*COMMON, *MEMBERS, *_OWN, ("unknown_titles", pa.list_(pa.string()))])
+SCHEMA = pa.schema([*COMMON, *MEMBERS, *_OWN, ("titles", NAMES), ("unknown_titles", NAMES)])
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class Part:
     listed: int = 0  # titles, found or not
     missing: int = 0
     unknown_titles: list[str] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)  # of the members that are read, once the set is whole
 
     def size(self) -> int:
         return sum(len(member["text"]) + 30 * len(member["categories"]) + 50 for member in self.members)
@@ -101,6 +112,7 @@ class Sets:
 
     unit: ClassVar = "sets"
     id_name: ClassVar = "set"
+    shown: ClassVar = ("titles", "unknown_titles")
     has_ids: ClassVar = True
     payload: ClassVar = MEMBERS
     schema: ClassVar = SCHEMA
@@ -109,30 +121,30 @@ class Sets:
     def open(
         location: str,
         entities: str | None = None,
-        columns: SetColumns = SetColumns(),  # noqa: B008
+        columns: SetColumns = SetColumns(),
         encoding: str = "utf-8",
         keep: Sequence[str] = (),
         named: bool = False,
     ) -> Sets:
         """Find the files and their shape, and check their columns."""
         files = find_files(location)
-        first = Table(files[0], columns.set, encoding)
+        file = first_filled(files)
+        first = Table(file, columns.set, encoding)
         wanted = {columns.set: "--set-column", columns.title: "--title-column", columns.text: "--text-column"}
         shape = "members"
-        if not first.has(columns.set) and Table(files[0], columns.title, encoding).has(columns.categories):
+        if not first.has(columns.set) and Table(file, columns.title, encoding).has(columns.categories):
             shape = "corpus"
             del wanted[columns.set]
         elif first.has(columns.titles) and not first.has(columns.title):
             if not entities:
-                raise InputError(f"{files[0]} lists titles: name the corpus that holds their text with --entities")
+                raise InputError(f"{file} lists titles: name the corpus that holds their text with --entities")
             shape, wanted = "titles", {columns.set: "--set-column", columns.titles: "--titles-column"}
         elif entities and not first.has(columns.text):
             shape = "titles"
             del wanted[columns.text]
         if named and shape != "corpus":
             wanted[columns.category] = "--category-column"
-        for file in {files[0].path: files[0], files[-1].path: files[-1]}.values():
-            Table(file, next(iter(wanted)), encoding).require(wanted | dict.fromkeys(keep, "--keep"))
+        Table(file, next(iter(wanted)), encoding).require(wanted | dict.fromkeys(keep, "--keep"))
         corpus = None
         if entities and shape == "titles":
             corpus = Corpus.open(entities, columns.title, columns.text, columns.categories, encoding)
@@ -172,7 +184,7 @@ class Sets:
         c = self.columns
         anchor = c.title if self.shape == "corpus" else c.set
         table = Table(file, anchor, self.encoding)
-        table.require({anchor: "--title-column" if self.shape == "corpus" else "--set-column"})
+        table.require({anchor: "--title-column" if self.shape == "corpus" else "--set-column"}, or_empty=True)
         lists_titles = self.shape == "titles" and fold(c.title) not in map(fold, table.columns())
         names = [c.set, c.title, c.text, c.titles, c.categories, c.category if self.named else "", *self.keep]
         for number, cells in table.rows(names):
@@ -203,6 +215,7 @@ class Sets:
             # Where a set is an existing category, its name must not reach the model through its members.
             own = {name_key(whole.id)}
             whole.members = without(canonical(m for m in whole.members if m["title"] or m["text"]), own)
+            whole.titles = sorted(member["title"] for member in whole.members)
             whole.reason = whole.reason or self._fault(whole)
         keys = [digest(json.dumps(whole.members) if not whole.reason else str(whole.order)) for whole in sets]
         return shards.slotted(_table(sets, keys), "ident")

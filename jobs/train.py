@@ -59,7 +59,7 @@ def run(args: Namespace) -> None:
     if (out / CARD).is_file():
         raise InputError(f"{out} holds a trained model already: remove it, or give another --out")
     marker = claim(out, "train")
-    with ray_session(args.address) as log:
+    with ray_session(args.address, out / "ray.log") as log:
         from .bulk.runner import RayRunner
         from .cluster import capacity, choose_compute
         from .trainer import Crew, largest_node, run_training
@@ -174,7 +174,10 @@ class _Watcher(threading.Thread):
                 for entry in self.file.read_json() if self.file.is_file() else ():
                     if entry["step"] > progress.done:
                         held_out = entry["validation_loss"]
-                        say(f"step {entry['step']}: loss {entry['loss']:.3f}" + f", validation {held_out or 0:.3f}" * bool(held_out))
+                        say(
+                            f"step {entry['step']}: loss {entry['loss']:.3f}"
+                            + f", validation {held_out or 0:.3f}" * bool(held_out)
+                        )
                         progress.advance(entry["step"] - progress.done)
 
     def __enter__(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -45,6 +46,10 @@ class Compute:
 
 
 def cuda_works() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:  # with no driver, spare the slow import
+        return False
     import torch
 
     return torch.cuda.is_available()

@@ -39,11 +39,17 @@ class ModelRef:
             return ModelRef(name, _hash_folder(Place.at(PACKAGED / name.removeprefix(BUILT_IN))))
         place = Place.at(name)
         if place.is_folder():
-            return ModelRef(str(place), _hash_folder(place), place)
+            return ModelRef.of_folder(place)
         repository, _, asked = name.partition("@")
         if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", repository):
             raise InputError(f"unknown model: there is no folder {place}")
         return ModelRef(name, _download(repository, revision or asked or None, _SMALL_FILES).name)
+
+    @staticmethod
+    def of_folder(folder: Place) -> ModelRef:
+        if not any(name.endswith(".safetensors") for name in folder.names()):
+            raise InputError(f"{folder} is not a model: it has no safetensors weights, and Sortal loads no pickles")
+        return ModelRef(str(folder), _hash_folder(folder), folder)
 
     def describe(self) -> dict[str, str]:
         return {"name": self.name, "revision": self.revision}
@@ -80,15 +86,16 @@ def _download(repository: str, revision: str | None, patterns: list[str]) -> Pat
             folder = download()
     except (OSError, ValueError) as error:
         cause = type(error).__name__
-        raise InputError(f"unknown model {repository!r}: no such folder, and the hub did not give it ({cause})") from None
+        raise InputError(
+            f"unknown model {repository!r}: no such folder, and the hub did not give it ({cause})"
+        ) from None
     if revision == folder.name:
         note.write(str(folder).encode())
     return folder
 
 
 def _model_files(folder: Place) -> list[Place]:
-    files = [folder / name for name in folder.names() if name.endswith((".json", ".txt", ".model", ".safetensors"))]
-    return files + [file for part in ("1_Pooling", "model") for file in (folder / part).files()]
+    return [folder / name for name in folder.names() if name.endswith((".json", ".txt", ".model", ".safetensors"))]
 
 
 def _hash_folder(folder: Place) -> str:
@@ -136,6 +143,14 @@ def load_model(auto_class: str, folder: Path, compute: Compute, **options: Any) 
     except ValueError as error:
         raise InputError(f"{folder} does not load as {auto_class}: {str(error).splitlines()[0]}") from None
     return model.to(compute.device).eval()
+
+
+def use_threads(threads: int) -> None:
+    """0 leaves torch's own choice."""
+    import torch
+
+    if threads:
+        torch.set_num_threads(threads)
 
 
 def load_tokenizer(folder: Path) -> Any:

@@ -12,6 +12,7 @@ import ray
 import ray.data
 from ray import cloudpickle
 
+from ...compute import Compute
 from ...errors import InputError, RunError
 from ...storage import Place
 from ..cluster import GIB, capacity, not_shared, plan_pool, require_shared
@@ -39,6 +40,14 @@ class RayRunner:
             return []
         done = dict(_outcomes(_dataset(calls).map_batches(partial(_run_task, self.marker, self.out))))
         return [done[index] for index in range(len(calls))]
+
+    def once(self, task: Callable[[int], Any], compute: Compute, memory_gib: float) -> Any:
+        """`task(threads)` on one node, with a GPU or with all of that node's cores."""
+        pool = plan_pool(1, int(compute.device == "cuda"), memory_gib * GIB)
+        calls = _dataset([partial(task, pool.cpus)])
+        run = partial(_run_task, self.marker, self.out)
+        [(_, result)] = _outcomes(calls.map_batches(run, num_cpus=pool.cpus, num_gpus=pool.gpus, memory=pool.memory))
+        return result
 
     def compute(self, stage: Stage, units: Sequence[Unit]) -> Iterator[int]:
         """Commit each unit, and give its number of rows as it ends."""

@@ -66,6 +66,10 @@ class Source(Protocol):
         """COMMON, the payload, and any of its own."""
 
     @property
+    def shown(self) -> Sequence[str]:
+        """Its own columns that are published beside the results."""
+
+    @property
     def has_ids(self) -> bool: ...
 
     def gather(self, tasks: Tasks, folder: Place, limit: int | None) -> Gathered:
@@ -80,6 +84,11 @@ def file_groups(files: Sequence[Place], width: int) -> list[list[tuple[int, Plac
     size = -(-len(files) // (4 * width))
     indexed = list(enumerate(files))
     return [indexed[start : start + size] for start in range(0, len(files), size)]
+
+
+def first_filled(files: Sequence[Place]) -> Place:
+    """Spark and its like leave empty parts among the others."""
+    return next((file for file in files if file.size()), files[0])
 
 
 def short_names(files: Sequence[Place]) -> list[str]:

@@ -3,7 +3,10 @@
 import ast
 import json
 import unicodedata
+from collections.abc import Mapping
 from typing import Any
+
+from ..errors import InputError
 
 
 def as_text(value: Any) -> str:
@@ -43,3 +46,16 @@ def _written_list(text: str) -> list[Any]:
             except (ValueError, SyntaxError, TypeError, RecursionError):
                 continue
     return text.split(";")
+
+
+def records(table: Any) -> list[Mapping[str, Any]]:
+    """The rows of a pandas or Arrow table, or of a list of dicts."""
+    if hasattr(table, "to_pylist"):
+        table = table.to_pylist()
+    elif hasattr(table, "to_dict"):
+        table = table.to_dict("records")
+    rows = list(table)
+    for row in rows:
+        if not isinstance(row, Mapping):
+            raise InputError(f"expected a table or a list of dicts, and found {row!r:.60} in it")
+    return rows

@@ -53,14 +53,14 @@ class Table:
     def has(self, name: str) -> bool:
         return fold(name) in map(fold, [*self.columns(), *self._partitions()])
 
-    def require(self, wanted: Mapping[str, str]) -> None:
+    def require(self, wanted: Mapping[str, str], or_empty: bool = False) -> None:
         """Check that each column is there. `wanted` maps its name to the option that names another."""
         columns = self.columns()
         present = set(map(fold, [*columns, *self._partitions()]))
+        if not columns and not or_empty:
+            raise InputError(f"{self.file} holds no rows")
         for name, option in wanted.items():
-            if not columns:
-                raise InputError(f"{self.file} holds no rows")
-            if fold(name) not in present:
+            if columns and fold(name) not in present:
                 listed = ", ".join(repr(column[:40]) for column in columns[:30])
                 advice = f"; choose with {option}" if option else ""
                 raise InputError(f"{self.file} has no column {name!r}. Its columns are {listed}{advice}")

@@ -1,0 +1,195 @@
+"""`sortal experiment`: the paper's protocol over suites, shots and seeds, each fit a Ray Train run."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..aspects.decisions import decide
+from ..aspects.definitions import Aspect, Example, read_aspects, read_examples
+from ..aspects.fitting import Fit, sample_of
+from ..aspects.protocol import draw
+from ..aspects.settings import Settings
+from ..compute import Compute
+from ..errors import InputError
+from ..hashing import fingerprint
+from ..models import ModelRef
+from ..storage import Place
+from ..tables.files import format_of
+from .bulk.command import describe
+from .bulk.shards import to_parquet
+from .bulk.store import Attempt
+from .console import Progress, print_table
+from .evaluate import scored
+from .fit import memory_gib
+from .options import settings_from
+from .outputs import claim, share_model
+from .report import write_report
+from .report.charts import f1_against_shots
+from .session import ray_session
+from .tag import ALGORITHM
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    aspects: list[Aspect]
+    pool: list[Example]
+    test: list[Example]
+
+    @property
+    def names(self) -> list[str]:
+        return [aspect.name for aspect in self.aspects]
+
+    def sample(self) -> list[str]:
+        """Users have the texts that they tag, so the test texts serve as unlabelled ones too."""
+        return sample_of(example.text for example in (*self.pool, *self.test))
+
+    def macro_f1(self, rows: Sequence[dict[str, Any]]) -> float:
+        """Of `top` where each review has one label, as in the paper, and otherwise of `labels`."""
+        catch_all = [aspect.name for aspect in self.aspects if aspect.catch_all]
+        metrics = scored([example.labels or catch_all for example in self.test], rows, self.names)
+        return metrics.get("top_macro_f1", metrics["macro_f1"])
+
+
+def find_suites(locations: Sequence[str]) -> list[Suite]:
+    folders = []
+    for location in locations:
+        place = Place.at(location)
+        found = [file.parent for file in place.files() if file.name == "aspects.yaml"] if place.is_folder() else []
+        if not found:
+            raise InputError(f"{place} is no suite: neither it nor a folder in it holds aspects.yaml")
+        folders += [(folder, location) for folder in found]
+    short = [folder.name for folder, _ in folders]
+    suites = []
+    for folder, location in folders:
+        aspects, parts = read_aspects(_locate(folder / "aspects.yaml", location)), []
+        for part in ("pool", "test"):
+            files = [name for name in folder.names() if name.split(".")[0] == part and format_of(folder / name)]
+            if len(files) != 1:
+                raise InputError(f"{folder} needs one table called {part}, such as {part}.jsonl")
+            parts.append(read_examples(_locate(folder / files[0], location), [one.name for one in aspects])[0])
+        name = folder.name if short.count(folder.name) == 1 else f"{folder.parent.name}/{folder.name}"
+        suites.append(Suite(name, aspects, *parts))
+    return suites
+
+
+def _locate(file: Place, location: str) -> str:
+    """The file's location, with the options of the URI that led to it."""
+    return f"{file}?{location.partition('?')[2]}" if file.scheme and "?" in location else str(file)
+
+
+@dataclass(frozen=True)
+class Cell:
+    suite: Suite
+    shots: int
+    fit: Fit
+    compute: Compute
+    file: Place  # holds its result once it is finished
+
+    def run(self, threads: int) -> None:
+        started = time.time()
+        outcome = self.fit.run(self.suite.sample(), self.compute, threads)
+        rows = decide([example.text for example in self.suite.test], outcome.fitted, outcome.scorer).to_pylist()
+        place = {"suite": self.suite.name, "shots": self.shots, "seed": self.fit.settings.seed}
+        self.file.write_json({**place, "macro_f1": self.suite.macro_f1(rows), "started": started, "ended": time.time()})
+
+
+def run(args: Namespace) -> None:
+    suites, settings, out = find_suites(args.suites), settings_from(Settings, args), Place.at(args.out)
+    model = ModelRef.resolve(settings.model_name)
+    claim(out, "experiment")
+    with ray_session(args.address, out / "ray.log") as log:
+        from .cluster import choose_compute, require_shared
+
+        attempt, began = Attempt(out), time.monotonic()
+        try:
+            require_shared(attempt.marker, out)
+            compute, shared = choose_compute(args.device, args.precision), share_model(model, attempt.scratch)
+            models, common = describe(compute, ALGORITHM, model=model)
+            cells = []
+            for suite in suites:
+                data = fingerprint(asdict(suite))
+                for shots in dict.fromkeys(args.shots):
+                    for seed in range(args.seeds if shots else 1):  # with no examples, nothing is drawn
+                        examples, validation = draw(suite.pool, suite.names, shots, seed)
+                        fit = Fit(suite.aspects, examples, replace(settings, seed=seed), shared, validation)
+                        key = fingerprint(data, shots, asdict(fit.settings), model.revision, common)
+                        cells.append(Cell(suite, shots, fit, compute, out / "cells" / f"{key}.json"))
+            todo = [cell for cell in cells if not cell.file.is_file()]
+            _run_cells(todo, attempt.scratch, args.parallel, log)
+            rows = _aggregate([cell.file.read_json() for cell in cells])
+            to_parquet(pa.Table.from_pylist(rows), attempt.generation / "results" / "part-000000.parquet")
+            to_parquet(
+                pa.table({"reason": pa.array([], pa.string())}), attempt.generation / "rejects" / "part-000000.parquet"
+            )
+            counts = {"input": len(cells), "results": len(cells), "rejected": 0, "computed": len(todo)}
+            current = {
+                "command": "experiment",
+                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+                "counts": counts | {"reused": len(cells) - len(todo)},
+                "models": models,
+                "settings": asdict(settings) | common,
+                "seconds": {"fit": round(time.monotonic() - began, 2)},
+            }
+            write_report(attempt.generation, current, charts=f1_against_shots(rows), table=rows)
+            attempt.publish(current)
+        finally:
+            attempt.close()
+    columns = ["suite", "shots", "seeds", "macro_f1", "std"]
+    means = [
+        ["(mean)", shots, "", statistics.mean(row["macro_f1"] for row in rows if row["shots"] == shots), ""]
+        for shots in dict.fromkeys(args.shots)
+    ]
+    print_table(columns, [[row[name] for name in columns] for row in rows] + means * (len(suites) > 1))
+    print(f"\nResults: sortal export {out}\nReport:  {out / 'report.html'}")
+
+
+def _run_cells(cells: Sequence[Cell], storage: Place, parallel: int | None, log: Path | None) -> None:
+    """As many at once as the cluster's devices and memory hold."""
+    from .cluster import GIB, plan_pool
+    from .trainer import Crew, run_training
+
+    if not cells:
+        return
+    compute = cells[0].compute
+    memory = max(memory_gib(cell.fit) for cell in cells) * GIB
+    pool = plan_pool(len(cells), int(compute.device == "cuda"), memory, parallel)
+    crew = Crew(compute, 1, pool.cpus, pool.memory)
+
+    def train(cell: Cell) -> None:
+        run_training(lambda: cell.run(crew.cpus), crew, storage, cell.file.name.removesuffix(".json"), log)
+
+    threads = ThreadPoolExecutor(min(pool.most, 64))
+    try:
+        with Progress("experiment", len(cells), "fits") as progress:
+            for finished in as_completed([threads.submit(train, cell) for cell in cells]):
+                finished.result()
+                progress.advance(1)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _aggregate(results: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    groups: dict[tuple[str, int], list[float]] = {}
+    for result in results:
+        groups.setdefault((result["suite"], result["shots"]), []).append(result["macro_f1"])
+    return [
+        {
+            "suite": suite,
+            "shots": shots,
+            "seeds": len(scores),
+            "macro_f1": statistics.mean(scores),
+            "std": statistics.stdev(scores) if len(scores) > 1 else 0.0,
+        }
+        for (suite, shots), scores in groups.items()
+    ]

@@ -1,0 +1,134 @@
+"""`sortal fit`: a saved tagger. `sortal tag --aspects` fits through the same functions."""
+
+from __future__ import annotations
+
+import csv
+import io
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from ..actors.schemas import REVIEWS
+from ..aspects.decisions import decide
+from ..aspects.definitions import ReviewColumns, read_aspects, read_examples
+from ..aspects.fitting import SAMPLE, Fit, Outcome, sample_of
+from ..aspects.saved import CARD, Fitted
+from ..aspects.settings import Settings
+from ..compute import Compute
+from ..errors import InputError
+from ..models import ModelRef
+from ..storage import Place
+from .bulk import shards
+from .bulk.staging import Staged, stage
+from .bulk.worker import KEYED
+from .console import printable, say
+from .export import spreadsheet_text
+from .options import open_reviews, settings_from
+from .outputs import claim, share_model
+from .session import ray_session
+
+if TYPE_CHECKING:
+    from .bulk.runner import RayRunner
+
+TO_LABEL = "label-next.csv"
+
+
+def run(args: Namespace) -> None:
+    fit, out = read_fit(args), Place.at(args.out)
+    reviews = args.reviews and open_reviews(args, args.reviews)
+    marker, work = claim(out, "fit"), out / "work"
+    with ray_session(args.address, out / "ray.log"):
+        from .bulk.runner import RayRunner
+        from .cluster import choose_compute
+
+        runner = RayRunner(marker, out)
+        work.remove()
+        staged = stage(reviews, runner, work) if reviews else None
+        if staged:
+            staged.require_readable()
+        fit_into(work / "tagger", fit, staged, runner, choose_compute(args.device, args.precision), work)
+    (out / CARD).remove()
+    (out / "model").remove()
+    (work / "tagger").copy_folder(out, last=CARD)
+    work.remove()
+    show(Fitted.load(out), out)
+    print(f"The tagger is in {out}. Use it with: sortal tag REVIEWS --tagger {out} --out DIR")
+
+
+def read_fit(args: Namespace, revision: str | None = None) -> Fit:
+    aspects, settings = read_aspects(args.aspects, args.encoding), settings_from(Settings, args)
+    examples = []
+    if args.examples:
+        columns = settings_from(ReviewColumns, args, "_column")
+        examples, unlabelled = read_examples(args.examples, [one.name for one in aspects], columns, args.encoding)
+        if not examples:
+            raise InputError(f"{args.examples} holds no labelled row")
+        if unlabelled:
+            say(f"Skipped {unlabelled:,} examples that are not labelled yet.")
+    return Fit(aspects, examples, settings, ModelRef.resolve(settings.model_name, revision))
+
+
+def fit_into(
+    folder: Place, fit: Fit, staged: Staged | None, runner: RayRunner, compute: Compute, scratch: Place
+) -> None:
+    fit = replace(fit, model=share_model(fit.model, scratch))
+    say("Fitting the tagger.")
+    runner.once(partial(_fit, folder, fit, staged, compute), compute, memory_gib(fit))
+
+
+def memory_gib(fit: Fit) -> float:
+    """Tuning holds the weights, their gradients, Adam's two moments and the best weights so far."""
+    return 8 if fit.settings.method == "paper" and fit.examples and not fit.settings.frozen else 2.5
+
+
+def _fit(folder: Place, fit: Fit, staged: Staged | None, compute: Compute, threads: int) -> None:
+    sample = _sample(staged) if staged else []
+    outcome = fit.run(sample, compute, threads)
+    outcome.fitted.facts["reviews"] = staged.counts["input"] if staged else 0
+    if sample and fit.settings.method == "default":
+        (folder / TO_LABEL).write(_worth_labelling(outcome, fit, sample))
+    outcome.save(folder)
+
+
+def _sample(staged: Staged) -> list[str]:
+    """Keys are hashes of texts, so the lowest slots hold a fair sample of the whole input."""
+    texts: set[str] = set()
+    for span in shards.buckets(staged.shards):
+        rows = shards.distinct(staged.readable(span, pa.schema([*KEYED, *REVIEWS]))).sort_by("key")
+        texts.update(rows["text"][:SAMPLE].to_pylist())
+        if len(texts) >= SAMPLE:
+            break
+    return sample_of(texts)
+
+
+def _worth_labelling(outcome: Outcome, fit: Fit, sample: Sequence[str], each: int = 6) -> bytes:
+    """For each aspect, the short reviews that the tagger is least sure of, as a table to fill in."""
+    labelled = {example.text for example in fit.examples}
+    texts = [text for text in sorted(sample[:600], key=len)[:400] if text not in labelled]
+    tags = decide(texts, outcome.fitted, outcome.scorer)
+    scores, guesses = tags["scores"].combine_chunks(), tags["labels"].to_pylist()
+    doubts = [np.abs(column.to_numpy(zero_copy_only=False) - 0.5) for column in scores.flatten()]
+    chosen = dict.fromkeys(i for turn in zip(*(np.argsort(doubt)[:each] for doubt in doubts)) for i in turn)
+    text = io.StringIO()
+    rows = ([spreadsheet_text(texts[i]), "", ";".join(guesses[i])] for i in chosen if guesses[i] is not None)
+    csv.writer(text).writerows([["text", "labels", "guess"], *rows])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def show(fitted: Fitted, folder: Place) -> None:
+    facts = fitted.facts
+    say(f"Fitted on {facts['examples']:,} examples and a sample of {facts['sample']:,} reviews.")
+    for name, words in facts["words"].items():
+        if words and (fitted.settings.method == "paper" or facts["sample"] >= 100):
+            say(printable(f"  {name}: {', '.join(words[:10])}"))
+    for warning in fitted.warnings():
+        say(warning)
+    if facts.get("estimated_macro_f1") is not None:
+        say(f"Cross-validated on the examples, macro-F1 is about {facts['estimated_macro_f1']:.0f}.")
+    if (folder / TO_LABEL).is_file():
+        say(f"To improve it, copy {folder / TO_LABEL}, fill in its labels and give it as --examples.")

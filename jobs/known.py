@@ -1,0 +1,41 @@
+"""The category names that exist already: a list with one on each line, or a corpus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from ..naming.entities import name_key
+from ..storage import Place
+from ..tables import Table, as_list, as_text, find_files
+from ..tables.decoding import lines
+from ..tables.files import format_of
+from .bulk.shards import to_parquet
+
+
+@dataclass(frozen=True)
+class Known:
+    files: Sequence[Place]
+    column: str
+    encoding: str
+
+    @staticmethod
+    def open(location: str, column: str, encoding: str) -> "Known":
+        known = Known(find_files(location), column, encoding)
+        next(known.names(), None)
+        return known
+
+    def names(self) -> Iterator[str]:
+        for file in self.files:
+            table, kind = Table(file, self.column, self.encoding), format_of(file)
+            if kind and table.has(self.column):
+                rows = (cells for _, cells in table.rows([self.column]) if not isinstance(cells, str))
+                yield from (name for cells in rows for name in as_list(cells[0]) or ())
+                continue
+            if kind not in (None, "csv"):
+                table.require({self.column: "--categories-column"})
+            for line in lines(file, self.encoding):
+                yield as_text(line).strip('"').removeprefix("Category:")
+
+    def write_keys(self, file: Place) -> None:
+        to_parquet(pa.table({"key": pa.array(sorted(set(map(name_key, self.names()))), pa.string())}), file)

@@ -1,0 +1,21 @@
+"""Filling in the page. Jinja escapes every value, so users' text stays text."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ...storage import Place
+
+
+def write_report(folder: Place, run: dict[str, Any], **shown: Any) -> None:
+    """`shown` is what the template named after the run's command reads."""
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters["count"] = "{:,}".format
+    pages.filters["percent"] = "{:.1%}".format
+    (folder / "report.html").write(pages.get_template(f"{run['command']}.html").render(run=run, **shown).encode())

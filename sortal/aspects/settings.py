@@ -1,0 +1,38 @@
+"""The settings of a tagger."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..errors import InputError
+
+MASK = "[MASK]"
+MODELS = {"default": "sentence-transformers/all-MiniLM-L6-v2", "paper": "FacebookAI/roberta-large"}
+EFFORTS = ("auto", "quick", "full")
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "default"
+    model: str = ""  # a sentence encoder, or the paper's masked language model; empty for the method's own
+    languages: str = "auto"  # "any", or codes such as "en,de"; "auto" is English unless the model is multilingual
+    seed: int = 0
+    # the default method
+    effort: str = "auto"
+    # the paper's method
+    template: str = f"It is about the {MASK} category."
+    top_words: int = 800  # M
+    alpha: float = 0.8
+    frozen: bool = False  # with examples, learn the word weights only
+
+    def __post_init__(self) -> None:
+        if self.method not in MODELS or self.effort not in EFFORTS:
+            raise InputError(f"method is one of {tuple(MODELS)} and effort one of {EFFORTS}: got {self}")
+        if self.template.count(MASK) != 1:
+            raise InputError(f"the template must hold {MASK} once: got {self.template!r}")
+        if self.top_words < 1 or not 0 <= self.alpha < 1:
+            raise InputError(f"M must be positive and alpha from 0 to under 1: got {self.top_words} and {self.alpha}")
+
+    @property
+    def model_name(self) -> str:
+        return self.model or MODELS[self.method]

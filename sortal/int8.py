@@ -1,0 +1,33 @@
+"""CTranslate2 copies of models, which run in int8 on CPUs. Each is converted once on a machine."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from .models import cached
+from .storage import Place
+
+_ARCHITECTURES = {"bart", "t5", "mt5", "pegasus", "bert", "distilbert"}
+
+
+def converts(folder: Path) -> bool:
+    return Place.at(folder / "config.json").read_json().get("model_type") in _ARCHITECTURES
+
+
+def converted(revision: str, folder: Path, load: Callable[[], Any]) -> str:
+    """The path of the int8 copy of what `load` gives. `folder` holds its configuration and tokenizer."""
+
+    def convert(target: Path) -> None:
+        from ctranslate2.converters import TransformersConverter
+
+        class Converter(TransformersConverter):
+            def load_model(self, *_: Any, **__: Any) -> Any:
+                model = load()
+                if model.config.model_type == "bart":
+                    model.config.normalize_before = False  # the converter asks; not every configuration says
+                return model
+
+        Converter(str(folder)).convert(str(target), quantization="int8")
+
+    return str(cached(f"int8-{version('ctranslate2')}-{revision}", convert))
