@@ -8,7 +8,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ from ..storage import Place
 from ..tables.files import format_of
 from .bulk.command import describe
 from .bulk.shards import to_parquet
-from .bulk.store import Attempt
+from .bulk.store import Attempt, now
 from .console import Progress, print_table
 from .evaluate import scored
 from .fit import memory_gib
@@ -135,7 +134,7 @@ def run(args: Namespace) -> None:
             counts = {"input": len(cells), "results": len(cells), "rejected": 0, "computed": len(todo)}
             current = {
                 "command": "experiment",
-                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+                "finished": now(),
                 "counts": counts | {"reused": len(cells) - len(todo)},
                 "models": models,
                 "settings": asdict(settings) | common,

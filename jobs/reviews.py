@@ -53,7 +53,7 @@ class Reviews:
     @staticmethod
     def open(
         location: str,
-        columns: ReviewColumns = ReviewColumns(),  # noqa: B008
+        columns: ReviewColumns = ReviewColumns(),
         encoding: str = "utf-8",
         keep: Sequence[str] = (),
         latest_by: str = "",

@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, Protocol
 
 import pyarrow as pa
@@ -21,7 +20,7 @@ from .publishing import Publisher
 from .shards import Shard
 from .source import Source, Tasks
 from .staging import Staged, stage
-from .store import Attempt, batches
+from .store import Attempt, batches, now
 from .worker import Stage, Unit
 
 
@@ -98,7 +97,7 @@ class Refresh:
             counts = self._write(publisher)
         return {
             "command": command,
-            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            "finished": now(),
             "counts": counts,
             "limit": self.limit,
             "models": job.models,

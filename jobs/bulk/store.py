@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import uuid
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +16,10 @@ from . import shards
 from .shards import Shard
 
 FORMAT = 1
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def read_run(out: Place) -> dict[str, Any]:
@@ -94,9 +99,10 @@ class Attempt:
         folders = {part: (self.generation / part).relative_to(self.out) for part in ("results", "rejects")}
         run = {"format": FORMAT, **folders, **run, "generations": kept}
         (self.scratch / "run.json").write_json(run)
+        (self.scratch / "report.html").write((self.generation / "report.html").read())
         self.require_newest()
         (self.scratch / "run.json").move(self.out / "run.json")
-        (self.out / "report.html").write((self.generation / "report.html").read())
+        (self.scratch / "report.html").move(self.out / "report.html")
         self.remove_older(self.out / "generations", *kept)
         self.remove_older(self.out / "work" / "attempts")
         self.remove_older(self.out / "work" / "chunks")

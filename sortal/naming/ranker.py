@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .entities import Entity, name_key
+from .examples import NamedSet, text_only
 from .generator import Candidate
 from .support import Suggestion, Support, content_words, stem, stems_of_name
 
@@ -82,12 +83,14 @@ class LearnedRanker:
         return [support.suggestion(candidates[i]["name"], float(scores[i])) for i in order]
 
 
-def fit_ranker(
-    names: Sequence[str], sets: Sequence[Sequence[Entity]], beams: Sequence[Sequence[Candidate]]
+def calibrate(
+    named: Sequence[NamedSet], generate: Callable[[list[list[Entity]]], list[list[Candidate]]]
 ) -> dict[str, list[float]]:
     """Weights for each view that has enough sets, from sets that the generator was not trained on."""
+    shown = [(name, text_only(members)) for name, members in named]
+    shown += [(name, members) for name, members in named if view_of(members) == "categories"]
     views: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
-    for name, members, candidates in zip(names, sets, beams):
+    for (name, members), candidates in zip(shown, generate([members for _, members in shown])):
         support = Support(members)
         if kept := new_names(support, candidates):
             right = np.array([name_key(one["name"]) == name_key(name) for one in kept])

@@ -81,7 +81,7 @@ class Suggester:
         return Suggester(Naming.choose(model, method, **options))
 
     def suggest(self, members: Any, top: int = 5, known: Iterable[str] | None = None) -> list[Suggestion]:
-        """Names for one set, best first. Members are dicts, or a table, with `title`, `text` and perhaps `categories`."""
+        """Names for one set, best first. Members are dicts or a table: `title`, `text` and perhaps `categories`."""
         return self.suggest_many([members], top, known)[0]
 
     def suggest_many(

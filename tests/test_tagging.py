@@ -1,0 +1,146 @@
+"""The default tagger, its inputs and its metrics."""
+
+import itertools
+import shutil
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import EXAMPLES, read_csv
+
+from sortal import InputError, Tagger
+from sortal.aspects.definitions import Example, read_aspects, read_examples
+from sortal.aspects.metrics import tag_metrics
+from sortal.aspects.protocol import draw
+
+ASPECTS = EXAMPLES / "aspects.yaml"
+TEXTS = [row["text"] for row in read_csv(EXAMPLES / "reviews.csv")]
+
+
+def test_several_aspects_or_the_catch_all(tagger):
+    both, neither = tagger.tag(["The eggs were cold. Traffic kept us awake all night.", "We will be back next year."])
+    assert both.evidence["breakfast"] == "The eggs were cold."
+    assert both.evidence["noise"] == "Traffic kept us awake all night."
+    assert "general" not in both.labels
+    assert (neither.labels, neither.top) == (["general"], "general")
+
+
+def test_names_alone_and_no_catch_all():
+    found = Tagger.fit(["battery", "screen"]).tag(
+        ["It needs charging twice a day, poor battery.", "My aunt bought it."]
+    )
+    assert [tags.labels for tags in found] == [["battery"], []]
+    assert found[1].top in ("battery", "screen")
+    lone = Tagger.fit(["delivery"]).tag(["The delivery was late.", "My aunt bought it."])
+    assert [tags.labels for tags in lone] == [["delivery"], []]
+
+
+def test_an_aspect_in_the_last_sentence_of_a_very_long_review(tagger):
+    review = "We came for a wedding <mask> and met old friends.<br />" * 700 + "The breakfast buffet was superb."
+    [tags] = tagger.tag([review])
+    assert tags.evidence == {"breakfast": "The breakfast buffet was superb."}
+    assert "breakfast" in tagger.tag(["and then we talked " * 2000 + "the breakfast buffet was superb"])[0].labels
+
+
+def test_shares_are_not_forced_to_be_equal():
+    parts = (
+        ["The breakfast", "The coffee", "The buffet", "Our breakfast toast", "The food in the morning"],
+        ["was cold", "was lovely", "ran out", "tasted stale", "was fresh", "was the best part"],
+        ["on Monday.", "every day.", "again.", "this time.", "as usual.", "in May.", "for us.", "I think."],
+    )
+    reviews = [" ".join(words) for words in itertools.product(*parts)]
+    found = Tagger.fit(ASPECTS, reviews=reviews).tag(reviews)
+    assert sum("breakfast" in tags.labels for tags in found) >= 0.95 * len(reviews)
+    for absent in ("noise", "location", "price", "staff"):
+        assert sum(absent in tags.labels for tags in found) <= 0.05 * len(reviews)
+
+
+def test_examples_for_some_aspects_teach_those_and_leave_the_rest():
+    aspects = [{"name": "zorp"}, {"name": "price", "description": "What it costs"}]
+    texts = ["The parcel came late.", "Shipping took a month.", "The courier lost the box.", "Delivered in two days."]
+    tagger = Tagger.fit(aspects, [{"text": text, "labels": ["Zorp"]} for text in texts])
+    found = tagger.tag(["My package arrived a week late.", "Much too expensive.", "I love it."])
+    assert [tags.labels for tags in found] == [["zorp"], ["price"], []]
+
+
+def test_foreign_and_empty_texts_are_rejects(tagger):
+    german = "Das Frühstück war leider kalt und der Kaffee viel zu dünn."
+    found = tagger.tag(
+        [german, "朝食はとても美味しかったです。また来たいです。", " ", "Très bien", "The café crème was très bon 😀"]
+    )
+    assert "German" in found[0].reason
+    assert "--model" in found[0].reason
+    assert [bool(tags.reason) for tags in found] == [True, True, True, False, False]
+    assert found[0].labels == []
+    assert Tagger.fit(ASPECTS, languages="any").tag([german])[0].reason is None
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text(max_size=500) | st.sampled_from(TEXTS), max_size=6))
+def test_any_text_gives_a_whole_result_or_a_reason(tagger, texts):
+    for tags in tagger.tag(texts):
+        if not tags.reason:
+            assert tags.top == tags.labels[0]
+            assert list(tags.evidence) == tags.labels
+            assert tags.labels == ["general"] or "general" not in tags.labels
+            assert all(0 <= score <= 1 for score in tags.scores.values())
+
+
+def test_a_saved_tagger_is_plain_and_gives_the_same_labels(tagger, tagger_folder, tmp_path):
+    assert sorted(file.name for file in tagger_folder.iterdir()) == ["tagger.json", "weights.safetensors"]
+    moved = shutil.copytree(tagger_folder, tmp_path / "moved")
+    assert Tagger.load(moved).tag(pd.DataFrame({"text": TEXTS})) == tagger.tag(pa.array(TEXTS))
+    exact = Tagger.load(moved, precision="fp32")
+    together = exact.tag(TEXTS)
+    assert [exact.tag([text])[0].labels for text in TEXTS] == [tags.labels for tags in together]
+    assert sum(a.top == b.top for a, b in zip(together, tagger.tag(TEXTS))) >= len(TEXTS) - 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("aspects:\n  - name: a\n   description: b", r"line 3: not valid YAML"),
+        ("aspects:\n  - name: a\n  - name: A", r"line 3: duplicate name 'A'"),
+        ("aspects:\n  - name: a\n    name: b", r"line 2: a key is repeated"),
+        ("aspects:\n  - name: a\n    descripton: b", r"line 2: unknown key 'descripton'; the nearest is 'description'"),
+        ("aspects: []", "has no aspects"),
+        ("", "has no aspects"),
+        ("aspects:\n  - {name: a, catch_all: true}", "besides the catch-all"),
+    ],
+)
+def test_bad_aspects_name_the_place(tmp_path, content, message):
+    (tmp_path / "a.yaml").write_text(content)
+    with pytest.raises(InputError, match=rf"a\.yaml.*{message}"):
+        read_aspects(tmp_path / "a.yaml")
+
+
+def test_names_stay_text(tmp_path):
+    (tmp_path / "a.yaml").write_text("aspects:\n  - name: no\n  - name: on\n  - 007", encoding="utf-16")
+    assert [aspect.name for aspect in read_aspects(tmp_path / "a.yaml")] == ["no", "on", "007"]
+
+
+def test_labels_in_examples(tmp_path):
+    file = tmp_path / "e.csv"
+    file.write_text("text,labels\na,Food; price\nb,none\nc,\nd,[]\n")
+    examples, unlabelled = read_examples(file, ["food", "price"])
+    assert ([example.labels for example in examples], unlabelled) == ([("food", "price"), (), ()], 1)
+    file.write_text("text,labels\na,food\nb,prise\n")
+    with pytest.raises(InputError, match=r"e\.csv, row 3: 'prise' is not an aspect; the nearest is 'price'"):
+        read_examples(file, ["food", "price"])
+
+
+def test_training_draws_before_validation():
+    pool = [Example(str(i), ("rare" if i < 3 else "common",)) for i in range(20)]
+    training, validation = draw(pool, ["common", "rare"], 2, seed=1)
+    assert [sum("rare" in one.labels for one in part) for part in (training, validation)] == [2, 1]
+    assert len({*training, *validation}) == 7
+    assert draw(pool, ["common", "rare"], 2, seed=2) != (training, validation)
+
+
+def test_metrics():
+    metrics = tag_metrics([["a"], ["a"], ["b"], ["a", "b"]], [["a"], ["b"], ["b"], ["a"]], ["a", "b", "unused"])
+    assert metrics["aspects"]["a"] == {"precision": 100, "recall": pytest.approx(200 / 3), "f1": 80, "gold": 3}
+    assert (metrics["macro_f1"], metrics["micro_f1"]) == (65, pytest.approx(200 / 3))
+    assert {"gold": "a", "predicted": "b", "count": 1} in metrics["confusions"]
