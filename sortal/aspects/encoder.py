@@ -33,7 +33,7 @@ class Encoder:
         self.tokenizer = load_tokenizer(folder)
         positions = Place.at(folder / "config.json").read_json().get("max_position_embeddings", 512)
         self.tokenizer.enable_truncation(min(512, positions) - 2)
-        self.batcher = Batcher(batch_tokens or (65536 if compute.device == "cuda" else 1024))
+        self.batcher = Batcher(batch_tokens or (65536 if compute.device == "cuda" else 384))
         self.model: Any = None
         if compute.int8 and int8.converts(folder):
             import ctranslate2

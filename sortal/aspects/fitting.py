@@ -23,7 +23,7 @@ from .metrics import tag_metrics
 from .reviews import foreign_language, passages
 from .saved import Fitted
 from .settings import Settings
-from .student import LENGTH_PENALTY, Student
+from .student import Student, length_penalty
 from .teaching import TEACHERS, Lesson
 
 SAMPLE = 3000  # reviews, and also passages
@@ -125,7 +125,7 @@ class Fit:
             _, margins = lesson.learn(sorted(set(order) - set(held)))
             for i in held:
                 rows = lesson.example_rows[i]
-                predicted[i] = np.array(real)[margins[rows].max(0) > LENGTH_PENALTY * np.log(len(rows))].tolist()
+                predicted[i] = np.array(real)[margins[rows].max(0) > length_penalty(len(rows))].tolist()
         golds = [self.examples[i].labels for i in predicted]
         present = [name for name in real if any(name in gold for gold in golds)]
         return round(tag_metrics(golds, list(predicted.values()), present)["macro_f1"], 1) if present else None

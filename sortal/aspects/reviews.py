@@ -10,6 +10,7 @@ from ..text import sentences
 
 PASSAGE = 400  # characters; a longer sentence is scored in pieces
 _CLEAR = 24  # bytes; the language of less is doubtful
+_ENGLISH = re.compile(r"\b(?:the|and|with|this|that|it|were|very|but|not|you|they|our)\b", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -31,7 +32,9 @@ def foreign_language(text: str, known: Collection[str]) -> str | None:
         reliable, _, found = pycld2.detect(text, isPlainText=True)
     except pycld2.error:  # it refuses some rare characters
         return None
-    name, code, percent, _ = found[0]
-    if not reliable or percent < 60 or code == "un" or any(c[:2] in known and p >= 20 for _, c, p, _ in found):
+    name, code, percent, _ = found[0]  # "un" is unknown, and misspelt English passes for Scots
+    if not reliable or percent < 60 or code in ("un", "sco") or any(c[:2] in known and p >= 20 for _, c, p, _ in found):
+        return None
+    if "en" in known and 7 * len(_ENGLISH.findall(text)) > len(text.split()):  # English about foreign things
         return None
     return name.replace("_", " ").title()

@@ -11,7 +11,11 @@ from .definitions import Aspect
 from .encoder import Encoder, pooled, unit
 
 SHARPNESS = 20  # from margins, which are differences of cosines, to log-odds
-LENGTH_PENALTY = 0.035  # times the log of the number of passages, since each is one more chance of a false label
+
+
+def length_penalty(passages: Any) -> Any:
+    """Each passage is one more chance of a false label. The cap lets a clear mention through in any review."""
+    return 0.06 * np.log(np.minimum(passages, 16))
 
 
 def features(xp: Any, states: Any, mask: Any, centre: Any, queries: Any) -> Any:
@@ -46,6 +50,6 @@ class Student:
 
     def pool(self, scores: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sizes = np.diff(starts, append=len(scores))
-        margins = np.maximum.reduceat(scores, starts) - LENGTH_PENALTY * np.log(sizes)[:, None]
+        margins = np.maximum.reduceat(scores, starts) - length_penalty(sizes)[:, None]
         margins[:, ~self.real] = -margins[:, self.real].max(1, keepdims=True)
         return 1 / (1 + np.exp(-SHARPNESS * margins)), margins > 0

@@ -33,8 +33,8 @@ class Tuning:
     baseline_share: float = 0.7  # of an aspect's usual score in this corpus that is taken off it
     correction: float = 1  # from the examples' errors to their neighbours
     smoothing: float = 0.4  # share of a score that comes from similar passages in the sample
-    threshold: float = 0.17
-    examples_raise: float = 0.07  # the threshold, since they bring an aspect's prototype nearer to real sentences
+    threshold: float = 0.19
+    examples_raise: float = 0.06  # the threshold, since they bring an aspect's prototype nearer to real sentences
 
 
 def seeds(aspect: Aspect) -> list[str]:
