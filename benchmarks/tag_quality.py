@@ -1,4 +1,4 @@
-"""The default tagger's macro-F1: by shots, with each of its parts turned off, and on reviews padded to several sentences.
+"""The default tagger's macro-F1: by shots, with each part turned off, and on rows padded to several sentences.
 
 It draws examples and scores as `sortal experiment` does, but encodes each text once for all fits.
 """

@@ -190,4 +190,4 @@ def _bulk(command: Any) -> None:
     group = _on_ray(command)
     group.add_argument("--actors", type=positive, help="at most this many for each stage (default: all that fit)")
     group.add_argument("--gpu-share", type=share, help="of a GPU for each actor (default: 0.25 to 0.5, by model)")
-    group.add_argument("--batch-tokens", "--batch-size", type=positive, metavar="N", help="tokens in a model's batch")
+    group.add_argument("--batch-tokens", type=positive, metavar="N", help="tokens in a model's batch")

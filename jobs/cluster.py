@@ -39,8 +39,6 @@ def capacity(resource: str) -> float:
 
 def choose_compute(device: str, precision: str) -> Compute:
     """GPUs when the cluster has them or can get them, and otherwise CPUs."""
-    if not capacity("CPU"):
-        raise InputError("the cluster has no CPUs and cannot get any: add a worker node")
     has_gpus = device != "cpu" and capacity("GPU") > 0
     if device == "cuda" and not has_gpus:
         raise InputError("the cluster has no GPU and cannot get one: add a GPU node, or give --device cpu")
@@ -68,8 +66,8 @@ def plan_pool(units: int, gpu_share: float, memory: float, actors: int | None = 
     """Actors for `units` pieces of work. With fewer actors than cores, each gets several threads."""
     nodes = [node for node in possible_nodes() if node.get("CPU", 0) >= 1 and node.get("GPU", 0) >= gpu_share]
     if not nodes:
-        wanted = f"a CPU and {gpu_share:g} GPU" if gpu_share else "a CPU"
-        raise InputError(f"no node of the cluster has {wanted}, and none can come")
+        advice = "a CPU and a GPU, and none can come: give --device cpu" if gpu_share else "a CPU, and none can come"
+        raise InputError(f"no node of the cluster has {advice}")
     memory = int(min(memory, 0.9 * max(node.get("memory") or sys.maxsize for node in nodes)))
 
     def fit(node: Resources) -> int:
@@ -78,7 +76,7 @@ def plan_pool(units: int, gpu_share: float, memory: float, actors: int | None = 
 
     live = [node for node in live_nodes() if fit(node)]
     most = max(1, min(units, actors or units))
-    first = max(1, min(most, sum(map(fit, live))))
+    first = max(1, min(most, sum(map(fit, live)) or max(map(fit, nodes))))  # from zero workers, one node's worth
     cpus = 1
     if live and not gpu_share:
         each = math.ceil(first / len(live))
@@ -87,9 +85,11 @@ def plan_pool(units: int, gpu_share: float, memory: float, actors: int | None = 
 
 
 def require_shared(marker: Place, out: Place) -> None:
-    """Check that every node that can work sees a file that the driver has just written."""
+    """Check that there are nodes to work, and that each sees a file that the driver has just written."""
     if is_private():
         return
+    if not capacity("CPU"):
+        raise InputError("the cluster has no CPUs and cannot get any: add a worker node")
     look = ray.remote(num_cpus=0)(Place.is_file)
     nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
     looks = [

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from argparse import Namespace
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 
 from ..actors.schemas import REVIEWS
-from ..aspects.decisions import decide
 from ..aspects.definitions import ReviewColumns, read_aspects, read_examples
-from ..aspects.fitting import SAMPLE, Fit, Outcome, sample_of
+from ..aspects.fitting import SAMPLE, Fit, sample_of
 from ..aspects.saved import CARD, Fitted
 from ..aspects.settings import Settings
 from ..compute import Compute
@@ -27,15 +22,13 @@ from .bulk import shards
 from .bulk.staging import Staged, stage
 from .bulk.worker import KEYED
 from .console import printable, say
-from .export import spreadsheet_text
+from .labelling import offer, worth_labelling
 from .options import open_reviews, settings_from
 from .outputs import claim, share_model
 from .session import ray_session
 
 if TYPE_CHECKING:
     from .bulk.runner import RayRunner
-
-TO_LABEL = "label-next.csv"
 
 
 def run(args: Namespace) -> None:
@@ -56,7 +49,6 @@ def run(args: Namespace) -> None:
     (out / "model").remove()
     (work / "tagger").copy_folder(out, last=CARD)
     work.remove()
-    show(Fitted.load(out), out)
     print(f"The tagger is in {out}. Use it with: sortal tag REVIEWS --tagger {out} --out DIR")
 
 
@@ -78,7 +70,10 @@ def fit_into(
 ) -> None:
     fit = replace(fit, model=share_model(fit.model, scratch))
     say("Fitting the tagger.")
-    runner.once(partial(_fit, folder, fit, staged, compute), compute, memory_gib(fit))
+    doubtful = runner.once(partial(_fit, folder, fit, staged, compute), compute, memory_gib(fit), scratch)
+    show(Fitted.load(folder))
+    if doubtful:
+        say(f"To improve it, fill in the labels of {offer(doubtful, runner.out)} and give that as --examples.")
 
 
 def memory_gib(fit: Fit) -> float:
@@ -86,13 +81,12 @@ def memory_gib(fit: Fit) -> float:
     return 8 if fit.settings.method == "paper" and fit.examples and not fit.settings.frozen else 2.5
 
 
-def _fit(folder: Place, fit: Fit, staged: Staged | None, compute: Compute, threads: int) -> None:
+def _fit(folder: Place, fit: Fit, staged: Staged | None, compute: Compute, threads: int) -> bytes | None:
     sample = _sample(staged) if staged else []
     outcome = fit.run(sample, compute, threads)
     outcome.fitted.facts["reviews"] = staged.counts["input"] if staged else 0
-    if sample and fit.settings.method == "default":
-        (folder / TO_LABEL).write(_worth_labelling(outcome, fit, sample))
     outcome.save(folder)
+    return worth_labelling(outcome, fit.examples, sample) if sample and fit.settings.method == "default" else None
 
 
 def _sample(staged: Staged) -> list[str]:
@@ -106,21 +100,7 @@ def _sample(staged: Staged) -> list[str]:
     return sample_of(texts)
 
 
-def _worth_labelling(outcome: Outcome, fit: Fit, sample: Sequence[str], each: int = 6) -> bytes:
-    """For each aspect, the short reviews that the tagger is least sure of, as a table to fill in."""
-    labelled = {example.text for example in fit.examples}
-    texts = [text for text in sorted(sample[:600], key=len)[:400] if text not in labelled]
-    tags = decide(texts, outcome.fitted, outcome.scorer)
-    scores, guesses = tags["scores"].combine_chunks(), tags["labels"].to_pylist()
-    doubts = [np.abs(column.to_numpy(zero_copy_only=False) - 0.5) for column in scores.flatten()]
-    chosen = dict.fromkeys(i for turn in zip(*(np.argsort(doubt)[:each] for doubt in doubts)) for i in turn)
-    text = io.StringIO()
-    rows = ([spreadsheet_text(texts[i]), "", ";".join(guesses[i])] for i in chosen if guesses[i] is not None)
-    csv.writer(text).writerows([["text", "labels", "guess"], *rows])
-    return text.getvalue().encode("utf-8-sig")
-
-
-def show(fitted: Fitted, folder: Place) -> None:
+def show(fitted: Fitted) -> None:
     facts = fitted.facts
     say(f"Fitted on {facts['examples']:,} examples and a sample of {facts['sample']:,} reviews.")
     for name, words in facts["words"].items():
@@ -130,5 +110,3 @@ def show(fitted: Fitted, folder: Place) -> None:
         say(warning)
     if facts.get("estimated_macro_f1") is not None:
         say(f"Cross-validated on the examples, macro-F1 is about {facts['estimated_macro_f1']:.0f}.")
-    if (folder / TO_LABEL).is_file():
-        say(f"To improve it, copy {folder / TO_LABEL}, fill in its labels and give it as --examples.")

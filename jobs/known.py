@@ -27,13 +27,14 @@ class Known:
 
     def names(self) -> Iterator[str]:
         for file in self.files:
-            table, kind = Table(file, self.column, self.encoding), format_of(file)
-            if kind and table.has(self.column):
-                rows = (cells for _, cells in table.rows([self.column]) if not isinstance(cells, str))
-                yield from (name for cells in rows for name in as_list(cells[0]) or ())
+            tables = (Table(file, name, self.encoding) for name in (self.column, "category", "name"))
+            if table := next((table for table in tables if format_of(file) and table.has(table.anchor)), None):
+                for _, cells in table.rows([table.anchor]):
+                    if not isinstance(cells, str):
+                        yield from as_list(cells[0] if table.anchor == self.column else cells) or ()
                 continue
-            if kind not in (None, "csv"):
-                table.require({self.column: "--categories-column"})
+            if format_of(file) not in (None, "csv"):
+                Table(file, self.column, self.encoding).require({self.column: "--categories-column"})
             for line in lines(file, self.encoding):
                 yield as_text(line).strip('"').removeprefix("Category:")
 

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..models import ModelRef, copy_model
-from ..storage import Place
+from ..storage import OUTPUT_MARKER, Place
 from .session import is_private, is_submitted
-
-MARKER = ".sortal"
 
 
 def claim(out: Place, command: str) -> Place:
@@ -17,7 +15,7 @@ def claim(out: Place, command: str) -> Place:
         raise InputError(
             f"--out {out} is in the job's working folder, which Ray deletes: give a path on shared storage, or a URI"
         )
-    marker = out / MARKER
+    marker = out / OUTPUT_MARKER
     if marker.is_file():
         owner = marker.read().decode().strip()
         if owner != command:

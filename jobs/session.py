@@ -26,6 +26,7 @@ QUIET = {
 }
 _ALWAYS = {
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
+    "RAY_BACKEND_LOG_LEVEL": "fatal",  # the C++ core writes past Python's logging, straight to the terminal
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
 }
@@ -102,6 +103,7 @@ def ray_session(address: str | None, kept_log: Place) -> Iterator[Path | None]:
 def log_to(file: Path) -> None:
     """Send all that Ray's libraries log in this process to a file."""
     handler = logging.FileHandler(file)
+    handler.setLevel(logging.INFO)
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s %(message)s"))
     for name in ("ray", "ray.data", "ray.train", "py.warnings"):
         logger = logging.getLogger(name)

@@ -19,7 +19,7 @@ from .bulk.staging import Staged, stage
 from .bulk.store import batches
 from .bulk.worker import Stage
 from .console import printable, say
-from .fit import fit_into, read_fit, show
+from .fit import fit_into, read_fit
 from .options import open_reviews, settings_from
 from .outputs import share_model
 from .report.tags import survey_tags
@@ -101,7 +101,6 @@ def _own_tagger(command: BulkCommand, fit: Fit, staged: Staged, compute: Compute
     with command.refresh.timed("fit"):
         whole = stage(staged.source, command.runner, attempt.scratch / "whole") if command.args.limit else staged
         fit_into(folder, fit, whole, command.runner, compute, attempt.scratch)
-    show(Fitted.load(folder), folder)
     return folder
 
 

@@ -15,6 +15,8 @@ from pyarrow import fs as arrow_fs
 
 from .errors import InputError
 
+OUTPUT_MARKER = ".sortal"  # in every folder that a command writes, and holds that command's name
+
 
 @dataclass(frozen=True)
 class Place:

@@ -14,7 +14,7 @@ from sortal.jobs import session
 # Before anything imports Ray, so that no Ray of these tests listens beyond loopback or contacts anything.
 HOME = Path(tempfile.mkdtemp(prefix="sortal-test-", dir="/tmp"))
 session.prepare(None)
-os.environ.update(session.quiet_environment(HOME))
+os.environ.update(session.quiet_environment(HOME), RAY_TMPDIR=str(HOME))
 os.environ["PYTHONPATH"] = str(Path(__file__).parent)  # so that workers can import the tests' own actors
 os.environ.update(AWS_ACCESS_KEY_ID="testing", AWS_SECRET_ACCESS_KEY="testing", RAY_worker_niceness="0")
 
@@ -33,10 +33,9 @@ def cluster():
     from ray.cluster_utils import Cluster
 
     head = {"num_cpus": 0, "include_dashboard": True, "dashboard_host": "127.0.0.1", "dashboard_port": free_port()}
+    head["dashboard_agent_listen_port"] = free_port()
     health = {"health_check_period_ms": 1000, "health_check_failure_threshold": 3}
-    cluster = Cluster(
-        initialize_head=True, head_node_args={**head, "temp_dir": str(HOME / "ray"), "_system_config": health}
-    )
+    cluster = Cluster(initialize_head=True, head_node_args={**head, "_system_config": health})
     try:
         for _ in range(2):
             cluster.add_node(num_cpus=1)

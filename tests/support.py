@@ -78,15 +78,23 @@ class Shouter:
 
                 Path(text[5:], f"{ray.get_runtime_context().get_node_id()} {os.getpid()}").touch()
                 wait_for(Path(text[5:], "go").exists)
-            if text.startswith("gpu"):
-                import ray
-
-                time.sleep(0.2)
-                texts = [
-                    f"{ray.get_gpu_ids()} {ray.get_runtime_context().get_assigned_resources()['GPU']} {os.getpid()}"
-                ] * len(texts)
-                break
         return pa.table({"shout": [text.upper() + self.suffix for text in texts]})
+
+
+@dataclass
+class Placed:
+    """Tells where it runs, and is slow until three of its kind have met in the folder that a text names."""
+
+    threads: int = 0
+
+    def __call__(self, batch):
+        import ray
+
+        meeting = Path(batch["text"][0].as_py()).parent
+        (meeting / str(os.getpid())).touch()
+        time.sleep(0.5 * (len(list(meeting.iterdir())) < 3))
+        share = ray.get_runtime_context().get_assigned_resources()["GPU"]
+        return pa.table({"shout": [f"{len(ray.get_gpu_ids())} {share} {os.getpid()}"] * len(batch)})
 
 
 class InProcess:
@@ -110,12 +118,12 @@ class InProcess:
         return map(Worker(stage, 1, "node", lambda: {"node"}).commit, units)
 
 
-def shouting(suffix="", unit_rows=4, gpu_share=0):
+def shouting(suffix="", unit_rows=4, gpu_share=0, load=None):
     from sortal.jobs.bulk.refresh import Job
     from sortal.jobs.bulk.worker import Stage
 
     stage = Stage(
-        "shouter", partial(Shouter, suffix), pa.schema([("shout", pa.string())]), unit_rows, 1, gpu_share, 0.1
+        "shouter", load or partial(Shouter, suffix), pa.schema([("shout", pa.string())]), unit_rows, 1, gpu_share, 0.1
     )
     return Job([stage], {}, {"suffix": suffix})
 

@@ -12,10 +12,11 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 import yaml
-from support import EXAMPLES, ROOT, free_port, refresh, rows_of, run_of, shouting, wait_for, write_jsonl
+from support import EXAMPLES, ROOT, Placed, free_port, refresh, rows_of, run_of, shouting, wait_for, write_jsonl
+from transformers import AutoTokenizer, BertConfig, BertModel
 
-from sortal import InputError
-from sortal.models import ModelRef, copy_model
+from sortal import InputError, Tagger
+from sortal.models import copy_model
 from sortal.storage import Place
 
 RAY = str(Path(sys.executable).with_name("ray"))
@@ -116,11 +117,12 @@ def s3():
     server.stop()
 
 
-def test_everything_on_s3(cluster, sortal, s3):
-    from sortal import Tagger
-
+def test_everything_on_s3(cluster, sortal, s3, tmp_path):
     Place.at(s3("in/reviews.csv")).write((EXAMPLES / "reviews.csv").read_bytes())
-    copy_model(Place.at(ModelRef.resolve("sentence-transformers/all-MiniLM-L6-v2").fetch()), Place.at(s3("encoder")))
+    AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(tmp_path)
+    small = BertConfig(hidden_size=16, num_hidden_layers=1, num_attention_heads=1, intermediate_size=16)
+    BertModel(small).save_pretrained(tmp_path)  # the test server is too slow for real weights
+    copy_model(Place.at(tmp_path), Place.at(s3("encoder")))
     tagger = Tagger.fit(EXAMPLES / "aspects.yaml", model=s3("encoder"))
     tagger.save(s3("tagger"))
     for computed in (20, 0):
@@ -129,7 +131,8 @@ def test_everything_on_s3(cluster, sortal, s3):
         assert json.loads(run)["counts"]["computed"] == computed
     assert b"hunter2" not in run
     fifth = json.loads(sortal("export", s3("out")).out.splitlines()[4])
-    assert fifth["labels"] == tagger.tag(["The eggs were cold and the coffee was weak."])[0].labels
+    [wanted] = tagger.tag(["The eggs were cold and the coffee was weak."])
+    assert fifth["scores"] == pytest.approx(wanted.scores, abs=0.02)
 
 
 def test_resources_that_cannot_come_give_a_message(cluster, sortal, tmp_path):
@@ -148,18 +151,19 @@ def test_the_pool_grows_from_zero_gpu_workers_and_actors_share_a_gpu(cluster, tm
     )
     monkeypatch.setattr(placing, "state", autoscaler)
     assert placing.choose_compute("auto", "auto").device == "cuda"
-    file = write_jsonl(tmp_path / "in.jsonl", [{"text": f"gpu {i}"} for i in range(80)])
+    (tmp_path / "meeting").mkdir()
+    file = write_jsonl(tmp_path / "in.jsonl", [{"text": f"{tmp_path}/meeting/{i}"} for i in range(300)])
     with ThreadPoolExecutor() as threads:
-        run = threads.submit(refresh, file, tmp_path / "out", shouting(unit_rows=1, gpu_share=0.5), on_ray)
+        run = threads.submit(refresh, file, tmp_path / "out", shouting(unit_rows=1, gpu_share=0.5, load=Placed), on_ray)
         wait_for(lambda: run.done() or list(tmp_path.glob("out/work/scratch/*/shouter/todo/*.parquet")))
-        node = cluster.add_node(num_cpus=2, num_gpus=1)
+        node = cluster.add_node(num_cpus=3, num_gpus=2)
         try:
             run.result()
             assert placing.choose_compute("auto", "auto").device == ("cuda" if placing.cuda_works() else "cpu")
         finally:
             cluster.remove_node(node)
     devices, shares, processes = map(set, zip(*(row["shout"].split() for row in rows_of(tmp_path / "out"))))
-    assert (len(devices), shares, len(processes)) == (1, {"0.5"}, 2)
+    assert (devices, shares, len(processes)) == ({"1"}, {"0.5"}, 3)
 
 
 def test_light_stages_hold_no_gpu():

@@ -96,7 +96,12 @@ def test_fit_then_tag_then_evaluate(cluster, sortal, tmp_path):
     labelled, tagger = EXAMPLES / "labelled.csv", tmp_path / "tagger"
     printed = sortal("fit", "--aspects", ASPECTS, "--examples", labelled, "--reviews", REVIEWS, "--out", tagger)
     assert "Cross-validated" in printed.err
-    assert {row["labels"] for row in read_csv(tagger / "label-next.csv")} == {""}
+    [sheet] = tagger.glob("label-next-*.csv")
+    assert sum(bool(row["labels"]) for row in read_csv(sheet)) == len(read_csv(labelled))
+    sheet.write_bytes(filled := sheet.read_bytes().replace(b",,", b",general,", 1))
+    printed = sortal("fit", "--aspects", ASPECTS, "--examples", sheet, "--reviews", REVIEWS, "--out", tagger)
+    assert "Fitted on 15 examples" in printed.err
+    assert sheet.read_bytes() == filled
     sortal("tag", labelled, "--tagger", tagger, "--out", tmp_path / "out")
     assert json.loads(sortal("evaluate", tmp_path / "out", "--gold", labelled, "--json").out)["macro_f1"] > 85
     assert "precision" in sortal("evaluate", tmp_path / "out", "--gold", labelled).out

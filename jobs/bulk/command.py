@@ -36,7 +36,7 @@ class BulkCommand:
             if taken.count(name) > 1:
                 raise InputError(f"--keep {name}: the results have a column of that name already")
         if any(file.path.startswith(f"{self.out.path}/") for file in source.files):
-            raise InputError(f"--out {self.out} holds part of the input: give a folder of its own, outside the input")
+            raise InputError(f"--out {self.out} holds the input: give a folder of its own")
         previous = read_run(self.out)
         if args.limit and args.limit < previous.get("counts", {}).get("input", 0):
             held = f"{previous['counts']['input']:,} {source.unit}"

@@ -84,8 +84,7 @@ class Refresh:
             done = [*cache, *failed, *(shard for later in chunks[i:] for shard in later)]
             earlier = (job.stages[i - 1], chunks[i - 1]) if i else None
             folder, scratch = attempt.chunk_folder(key, one.name), attempt.scratch / one.name
-            with self.timed(one.name):
-                self._compute(Todo(staged, one, done, earlier, folder, scratch))
+            self._compute(Todo(staged, one, done, earlier, folder, scratch))
             fresh.append(shards.listed(folder))
             chunks[i] += fresh[i]
             failed += shards.listed(scratch / "failed")
@@ -99,7 +98,7 @@ class Refresh:
             "command": command,
             "finished": now(),
             "counts": counts,
-            "limit": self.limit,
+            "limit": self.limit if self.limit == counts["input"] else None,
             "models": job.models,
             "settings": job.settings,
             "fingerprint": key,
@@ -111,9 +110,11 @@ class Refresh:
     def _compute(self, todo: Todo) -> None:
         spans = shards.buckets(todo.staged.shards)
         least = -(-8 * self.runner.width() // len(spans))  # units from each bucket, so that every actor gets several
-        parts = self.runner.map(Todo.units, [(todo.within(span), span, least) for span in spans])
+        with self.timed("plan"):
+            parts = self.runner.map(Todo.units, [(todo.within(span), span, least) for span in spans])
         if units := [unit for part in parts for unit in part]:
-            with Progress(todo.stage.name, sum(unit.rows for unit in units), self.source.unit) as progress:
+            name, total = todo.stage.name, sum(unit.rows for unit in units)
+            with self.timed(name), Progress(name, total, self.source.unit) as progress:
                 for rows in self.runner.compute(todo.stage, units):
                     progress.advance(rows)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,12 +12,15 @@ import numpy as np
 import ray
 import ray.data
 from ray import cloudpickle
+from ray.data.exceptions import ExecutionTimeoutError
 
 from ...compute import Compute
 from ...errors import InputError, RunError
 from ...storage import Place
 from ..cluster import GIB, capacity, not_shared, plan_pool, require_shared
 from .worker import Stage, Unit, Worker
+
+PATIENCE = 1800  # seconds with no unit finished
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,10 @@ class RayRunner:
         done = dict(_outcomes(_dataset(calls).map_batches(partial(_run_task, self.marker, self.out))))
         return [done[index] for index in range(len(calls))]
 
-    def once(self, task: Callable[[int], Any], compute: Compute, memory_gib: float) -> Any:
+    def once(self, task: Callable[[int], Any], compute: Compute, memory_gib: float, scratch: Place) -> Any:
         """`task(threads)` on one node, with a GPU or with all of that node's cores."""
         pool = plan_pool(1, int(compute.device == "cuda"), memory_gib * GIB)
-        calls = _dataset([partial(task, pool.cpus)])
+        calls = _dataset([partial(_with_few_tries, task, pool.cpus, scratch / f"tries-{uuid.uuid4().hex}")])
         run = partial(_run_task, self.marker, self.out)
         [(_, result)] = _outcomes(calls.map_batches(run, num_cpus=pool.cpus, num_gpus=pool.gpus, memory=pool.memory))
         return result
@@ -54,7 +58,7 @@ class RayRunner:
         share = (self.gpu_share or stage.gpu_share) if stage.gpu_share else 0
         pool = plan_pool(len(units), share, stage.memory_gib * GIB, self.actors)
         # The pool is the plan's only operator, so it may hold every CPU without starving a read or a write.
-        results = _dataset(units).map_batches(
+        results = _dataset(units, patience=PATIENCE).map_batches(
             _Actor,
             fn_constructor_args=(stage, pool.cpus, self.marker, self.out),
             batch_size=1,
@@ -65,11 +69,27 @@ class RayRunner:
             num_gpus=pool.gpus,
             memory=pool.memory,
         )
-        return (rows for _, rows in _outcomes(results))
+        try:
+            yield from (rows for _, rows in _outcomes(results))
+        except ExecutionTimeoutError:
+            raise RunError(
+                f"no {stage.name} finished any work for {PATIENCE // 60} minutes: check that the cluster can get nodes "
+                f"with {pool.cpus} CPU and {pool.gpus:g} GPU free, and run the command again to go on"
+            ) from None
 
 
-def _dataset(items: Sequence[Any]) -> ray.data.Dataset:
+def _with_few_tries(task: Callable[[int], Any], threads: int, notes: Place) -> Any:
+    """Ray would try for ever."""
+    if (tries := len(notes.names())) == 4:
+        raise RunError("the task's process died four times: is the node short of memory?")
+    (notes / str(tries)).write(b"")
+    return task(threads)
+
+
+def _dataset(items: Sequence[Any], patience: int = -1) -> ray.data.Dataset:
+    """With no `patience`, a task may be silent for as long as it likes, as the reader of one huge file is."""
     context = ray.data.DataContext.get_current()
+    context.execution_no_progress_timeout_s = patience
     context.enable_progress_bars = context.print_on_execution_start = False
     rows = [{"index": index, "value": _pack(item)} for index, item in enumerate(items)]
     return ray.data.from_items(rows, override_num_blocks=len(rows))

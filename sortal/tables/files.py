@@ -3,11 +3,10 @@
 import fnmatch
 import os
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from ..errors import InputError
-from ..storage import Place
+from ..storage import OUTPUT_MARKER, Place
 
 COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
 FORMATS = {
@@ -26,13 +25,11 @@ def format_of(file: Place) -> str | None:
     return FORMATS.get(os.path.splitext(stem)[1] if suffix in COMPRESSIONS else suffix)
 
 
-def find_files(location: str | os.PathLike[str], wanted: Callable[[Place], object] = format_of) -> list[Place]:
-    """The files at a location, sorted. Folders and globs give the `wanted` ones; a run's folder gives its results."""
+def find_files(location: str | os.PathLike[str]) -> list[Place]:
+    """The file at a location, or the tables that a folder or glob holds, sorted."""
     place = Place.at(location)
     if place.is_file():
         return [place]
-    if (place / "run.json").is_file():
-        place /= (place / "run.json").read_json()["results"]
     root, pattern = place, ["**"]
     if not place.is_folder():
         wildcard = re.search(r"[*?\[]", place.path)
@@ -40,14 +37,15 @@ def find_files(location: str | os.PathLike[str], wanted: Callable[[Place], objec
             raise InputError(f"{place} does not exist")
         root = replace(place, path=place.path[: wildcard.start()].rpartition("/")[0] or "/")
         pattern = place.relative_to(root).split("/")
-    files = []
-    for file in root.files():
+    everything, files = root.files(), []
+    outputs = tuple(f"{file.parent.path}/" for file in everything if file.name == OUTPUT_MARKER)
+    for file in everything:
         parts = file.relative_to(root).split("/")
         hidden = any(part.startswith((".", "_", "~$")) for part in parts)  # markers, and a spreadsheet's lock
-        if not hidden and wanted(file) and _matches(parts, pattern):
+        if not (hidden or file.path.startswith(outputs)) and format_of(file) and _matches(parts, pattern):
             files.append(file)
     if not files:
-        raise InputError(f"{place} holds no file of a kind that this command reads")
+        raise InputError(f"{place} holds no table: no file ends in {', '.join(FORMATS)}")
     return files
 
 
