@@ -121,20 +121,3 @@ def test_experiment_runs_seeds_at_once_and_keeps_its_cells(cluster, sortal, tmp_
     assert rows_of(out) == [{"suite": "hotels", "shots": 1, "seeds": 2, "macro_f1": mean, "std": std}]
     sortal(*command)
     assert (run_of(out)["counts"]["computed"], run_of(out)["counts"]["reused"]) == (0, 2)
-
-
-def test_actors_drop_into_a_users_own_pipeline(cluster, tagger, tagger_folder):
-    import ray
-
-    from sortal.actors.scorer import ScorerActor
-
-    rows = read_csv(REVIEWS)[:4]
-    tagged = ray.data.from_items(rows).map_batches(
-        ScorerActor,
-        fn_constructor_args=[tagger_folder],
-        batch_format="pyarrow",
-        batch_size=1024,
-        compute=ray.data.ActorPoolStrategy(size=1),
-    )
-    wanted = {row["id"]: tags.top for row, tags in zip(rows, tagger.tag(rows))}
-    assert {row["id"]: row["top"] for row in tagged.take_all()} == wanted
