@@ -14,6 +14,7 @@ from .session import prepare
 def main(argv: Sequence[str] | None = None) -> int:
     args = parser().parse_args(argv)
     prepare(getattr(args, "address", None))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # cron's locale may be ASCII
     try:
         importlib.import_module(f".{args.command}", __package__).run(args)
         sys.stdout.flush()

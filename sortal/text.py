@@ -10,7 +10,7 @@ MAX_TEXT = 1_000_000  # characters in one review or context
 _BREAK = re.compile(r"</?(?:br|p|div|li|ul|ol|h[1-6])\b[^<>]{0,200}>", re.IGNORECASE)
 _STYLE = re.compile(r"</?(?:a|b|i|u|em|strong|span|font)(?:\s+[a-z-]+=[^<>]{0,500})?>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,10};")
-_INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ufdd0-\ufdef\ufffe\uffff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ufdd0-\ufdef\ufffe\uffff]")
 _ABBREVIATIONS = "mr mrs ms dr prof st mt jr sr vs e.g i.e u.s u.k f.c inc ltd co c ca approx vol lt col gen a.m p.m"
 
 

@@ -23,7 +23,7 @@ class Entity(TypedDict):
 
 def entity(title: Any, text: Any, categories: Any = None) -> Entity:
     return {
-        "title": " ".join(as_text(title)[:CONTEXT].split()),
+        "title": " ".join(clean(as_text(title)[:CONTEXT]).split()),
         "text": clean(as_text(text)[:CONTEXT]),
         "categories": sorted(set(as_list(categories) or ())),
     }
