@@ -43,7 +43,7 @@ def _headers(field: pa.Field, top: int) -> list[str]:
 
 def _cells(name: str, value: Any, top: int) -> Iterator[Any]:
     if name == "suggestions" and isinstance(value, list):
-        yield from (one.get(part) for one in [*value, *[{}] * top][:top] for part in _OF_A_SUGGESTION)
+        yield from (value[i][part] if i < len(value) else None for i in range(top) for part in _OF_A_SUGGESTION)
     elif name == "scores" and isinstance(value, dict):
         yield from value.values()
     elif isinstance(value, dict):

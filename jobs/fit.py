@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from ..actors.schemas import REVIEWS
-from ..aspects.definitions import ReviewColumns, read_aspects, read_examples
+from ..aspects.definitions import Example, ReviewColumns, read_aspects, read_examples
 from ..aspects.fitting import SAMPLE, Fit, sample_of
 from ..aspects.saved import CARD, Fitted
 from ..aspects.settings import Settings
@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
 
 def read_fit(args: Namespace, revision: str | None = None) -> Fit:
     aspects, settings = read_aspects(args.aspects, args.encoding), settings_from(Settings, args)
-    examples = []
+    examples: list[Example] = []
     if args.examples:
         columns = settings_from(ReviewColumns, args, "_column")
         examples, unlabelled = read_examples(args.examples, [one.name for one in aspects], columns, args.encoding)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..models import ModelRef, copy_model
+from ..naming.folder import Card
 from ..storage import OUTPUT_MARKER, Place
 from .session import is_private, is_submitted
 
@@ -34,6 +35,9 @@ def claim(out: Place, command: str) -> Place:
 
 def share_model(model: ModelRef, folder: Place) -> ModelRef:
     """A model that is on the driver's own disk is copied to where every node can read it."""
+    if is_private():
+        folder = model.fetch()  # here, where the user sees the download's progress
+        Card.read(folder, "default").base_folder(folder)
     if is_private() or model.folder is None or model.folder.scheme:
         return model
     copy = folder / "models" / model.revision

@@ -49,8 +49,9 @@ def run(args: Namespace) -> None:
         crew = Crew(compute, workers, 1 if on_gpu else max(1, int(largest_node("CPU")) // workers))
         for name in ("sets", "validation"):
             (work / name).remove()
-        staged = _staged(sets, runner, work / "sets"), validation and _staged(validation, runner, work / "validation")
-        plan = Plan(*staged, args.min_members, share_model(start, work), card, recipe, compute, work)
+        staged = _staged(sets, runner, work / "sets")
+        held_out = _staged(validation, runner, work / "validation") if validation else None
+        plan = Plan(staged, held_out, args.min_members, share_model(start, work), card, recipe, compute, work)
         [(count, data)] = runner.map(survey, [(plan,)])
         if count < workers:
             raise InputError(f"{count} sets are left to train on, after --min-members and the validation names")

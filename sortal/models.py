@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +20,6 @@ from .storage import Place, cache_folder
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "adapter.safetensors"]
-_OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 PACKAGED = Path(__file__).parent / "naming" / "trained"
 BUILT_IN = "sortal:"
 
@@ -43,7 +44,7 @@ class ModelRef:
         repository, _, asked = name.partition("@")
         if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", repository):
             raise InputError(f"unknown model: there is no folder {place}")
-        return ModelRef(name, _download(repository, revision or asked or None, _SMALL_FILES).name)
+        return ModelRef(name, _download(repository, revision or asked or None, weights=False).name)
 
     @staticmethod
     def of_folder(folder: Place) -> ModelRef:
@@ -60,38 +61,32 @@ class ModelRef:
             return PACKAGED / self.name.removeprefix(BUILT_IN)
         folder = self.folder
         if folder is None:
-            return _download(self.name.partition("@")[0], self.revision, _SMALL_FILES + _WEIGHTS * weights)
+            return _download(self.name.partition("@")[0], self.revision, weights)
         if not folder.scheme:
             return Path(folder.path)
         return cached(f"copy-{self.revision}", lambda draft: copy_model(folder, Place.at(draft)))
 
 
-def _download(repository: str, revision: str | None, patterns: list[str]) -> Path:
+def _download(repository: str, revision: str | None, weights: bool) -> Path:
+    # The note lets a pinned model load with no network at all.
+    note = cache_folder() / "downloaded" / f"{repository}@{revision}{'-weights' * weights}"
+    if note.is_file() and (known := Path(note.read().decode())).is_dir():
+        return known
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
-    def download(**options: Any) -> Path:
-        wanted = {"allow_patterns": patterns, "ignore_patterns": _OTHER_RUNTIMES}
-        return Path(snapshot_download(repository, revision=revision, **wanted, **options))
-
-    # The note lets a pinned model load with no network at all.
-    note = cache_folder() / "downloaded" / f"{repository}@{revision}-{len(patterns)}"
-    if note.is_file() and (known := Path(note.read().decode())).is_dir():
-        return known
+    patterns = _SMALL_FILES + _WEIGHTS * weights
     try:
-        if patterns == _SMALL_FILES:
-            with disable_progress_bars():
-                folder = download()
-        else:
-            folder = download()
+        with contextlib.nullcontext() if weights and sys.stderr.isatty() else disable_progress_bars():
+            path = snapshot_download(repository, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
     except (OSError, ValueError) as error:
         cause = type(error).__name__
         raise InputError(
             f"unknown model {repository!r}: no such folder, and the hub did not give it ({cause})"
         ) from None
-    if revision == folder.name:
-        note.write(str(folder).encode())
-    return folder
+    if revision == Path(path).name:
+        note.write(path.encode())
+    return Path(path)
 
 
 def _model_files(folder: Place) -> list[Place]:

@@ -30,7 +30,7 @@ _INNER_STOP = re.compile(r"[.!?]\S*\s")
 
 def sentences(text: str) -> list[str]:
     """The sentences of cleaned text. A line break ends one too."""
-    found = []
+    found: list[str] = []
     for line in text.split("\n"):
         found += _punkt().tokenize(line) if _INNER_STOP.search(line) else [line]
     return [sentence for sentence in found if sentence]

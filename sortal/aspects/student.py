@@ -43,7 +43,11 @@ class Student:
     def score(self, passages: Sequence[str]) -> np.ndarray:
         """Margins: above 0, the passage is about the aspect. The catch-all's is how far the others fall short."""
         centre, queries, head = self.weights
-        real = np.array(self.encoder.map(lambda *batch: features(*batch, centre, queries) @ head, passages))
+
+        def margins_of(xp: Any, states: Any, mask: Any) -> Any:
+            return features(xp, states, mask, centre, queries) @ head
+
+        real = np.array(self.encoder.map(margins_of, passages))
         margins = np.repeat(-real.max(1, keepdims=True), len(self.real), 1)
         margins[:, self.real] = real
         return margins

@@ -24,7 +24,7 @@ def compare(gold: str, name: str) -> dict[str, float]:
     return {
         "exact": float(name_key(gold) == name_key(name)),
         **{kind: score.fmeasure for kind, score in _ROUGE.score(gold, name).items()},
-        "similarity": difflib.SequenceMatcher(None, *letters).ratio(),
+        "similarity": difflib.SequenceMatcher(None, letters[0], letters[1]).ratio(),
     }
 
 
