@@ -36,8 +36,8 @@ def claim(out: Place, command: str) -> Place:
 def share_model(model: ModelRef, folder: Place) -> ModelRef:
     """A model that is on the driver's own disk is copied to where every node can read it."""
     if is_private():
-        folder = model.fetch()  # here, where the user sees the download's progress
-        Card.read(folder, "default").base_folder(folder)
+        own = model.fetch()  # here, where the user sees the download's progress
+        Card.read(own, "default").base_folder(own)
     if is_private() or model.folder is None or model.folder.scheme:
         return model
     copy = folder / "models" / model.revision

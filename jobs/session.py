@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..storage import Place
@@ -109,3 +110,6 @@ def log_to(file: Path) -> None:
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
     logging.captureWarnings(True)
+    # Ray prints the news of a dead worker itself, even where that is routine.
+    printer: Any = sys.modules["ray._private.worker"]
+    printer.print_to_stdstream = lambda data, **_: logging.getLogger("ray").warning("\n".join(data["lines"]))
