@@ -6,6 +6,14 @@ import re
 from typing import Any
 
 MAX_TEXT = 1_000_000  # characters in one review or context
+# Words that say little of a text's subject. The packaged generator's digest was learnt with exactly these.
+FUNCTION_WORDS = frozenset(
+    """a about after also an and are as at be became been before being between both but by can currently did during
+    each for from had has have he her him his however in including into is it its known later many may more most not
+    now of often on one only or other over s several she since some such than that the their them then there these
+    they this those three through to two under until up used was well were when where which while who whose will with
+    born died first best january february march april june july august september october november december""".split()  # noqa: SIM905
+)
 
 _BREAK = re.compile(r"</?(?:br|p|div|li|ul|ol|h[1-6])\b[^<>]{0,200}>", re.IGNORECASE)
 _STYLE = re.compile(r"</?(?:a|b|i|u|em|strong|span|font)(?:\s+[a-z-]+=[^<>]{0,500})?>", re.IGNORECASE)

@@ -15,7 +15,7 @@ from ..compute import Compute
 from ..hashing import digest
 from ..models import ModelRef
 from ..storage import Place
-from ..text import clean
+from ..text import FUNCTION_WORDS, clean
 from .decisions import Scorer, text_fault
 from .definitions import Aspect, Example
 from .encoder import Encoder
@@ -133,11 +133,15 @@ class Fit:
 
 def _telling_words(texts: Sequence[str], tagged: np.ndarray) -> list[list[str]]:
     """For each aspect, the sample's words that most set its passages apart."""
-    words = [set(re.findall(r"[^\W\d_]{3,}", text.lower())) for text in texts]
+    words = [set(re.findall(r"[^\W\d_]{3,}", text.lower())) - FUNCTION_WORDS for text in texts]
     everywhere = Counter(word for own in words for word in own)
     found = []
     for column in tagged.T:
         inside = Counter(word for i in np.flatnonzero(column) for word in words[i])
         merit = {word: count * (count / (everywhere[word] + 1) - column.mean()) ** 3 for word, count in inside.items()}
-        found.append(sorted((word for word in merit if merit[word] > 0), key=lambda word: (-merit[word], word))[:15])
+        found.append(
+            sorted(
+                (word for word in merit if merit[word] > 0 and inside[word] > 1), key=lambda word: (-merit[word], word)
+            )[:15]
+        )
     return found

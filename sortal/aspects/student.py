@@ -14,8 +14,11 @@ SHARPNESS = 20  # from margins, which are differences of cosines, to log-odds
 
 
 def length_penalty(passages: Any) -> Any:
-    """Each passage is one more chance of a false label. The cap lets a clear mention through in any review."""
-    return 0.06 * np.log(np.minimum(passages, 16))
+    """Each passage is one more chance of a false label. The cap lets a clear mention through in any review.
+
+    A larger factor suits reviews that are mostly padding, and loses labels in those that are about many things.
+    """
+    return 0.04 * np.log(np.minimum(passages, 16))
 
 
 def features(xp: Any, states: Any, mask: Any, centre: Any, queries: Any) -> Any:

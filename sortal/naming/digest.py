@@ -4,19 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ..text import FUNCTION_WORDS
 from .entities import Entity
 
 MEMBERS = 40
 LEAD = 700  # characters of each text
 LONGEST_PHRASE = 9  # words
 
-FUNCTION_WORDS = frozenset(
-    """a about after also an and are as at be became been before being between both but by can currently did during
-    each for from had has have he her him his however in including into is it its known later many may more most not
-    now of often on one only or other over s several she since some such than that the their them then there these
-    they this those three through to two under until up used was well were when where which while who whose will with
-    born died first best january february march april june july august september october november december""".split()  # noqa: SIM905
-)
 _WORD_OR_BREAK = re.compile(r"(?:[A-Z]\.){2,}|\w+(?:[-–'’&]\w+)*|[^\w\s]")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _DEFINITION = re.compile(r"\b(?:is|was|are|were) (?:an?|the|one of the) ((?:[A-Z]\.|[^.;:(]){3,})")

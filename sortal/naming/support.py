@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict
 
-from .digest import FUNCTION_WORDS
+from ..text import FUNCTION_WORDS
 from .entities import Entity, name_key
 
 LEAD = 1500  # characters of each text
