@@ -10,7 +10,7 @@ _CANDIDATE = pa.struct([("name", pa.string()), ("log_probability", pa.float64())
 CANDIDATES = pa.schema([("candidates", pa.list_(_CANDIDATE))])
 
 SUGGESTION = pa.struct([("name", pa.string()), ("score", pa.float64()), ("evidence", NAMES), ("misfits", NAMES)])
-SUGGESTIONS = pa.schema([("suggestions", pa.list_(SUGGESTION))])
+SUGGESTIONS = pa.schema([("suggestions", pa.list_(SUGGESTION)), ("reason", pa.string())])
 
 REVIEWS = pa.schema([("text", pa.string())])
 

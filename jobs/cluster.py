@@ -17,6 +17,7 @@ from .console import say
 from .session import is_private
 
 GIB = 2**30
+MOST_THREADS = 16
 Resources = dict[str, float]
 
 
@@ -80,7 +81,7 @@ def plan_pool(units: int, gpu_share: float, memory: float, actors: int | None = 
     cpus = 1
     if live and not gpu_share:
         each = math.ceil(first / len(live))
-        cpus = max(1, min(int(node["CPU"]) // min(each, fit(node)) for node in live))
+        cpus = max(1, min(MOST_THREADS, *(int(node["CPU"]) // min(each, fit(node)) for node in live)))
     return Pool(first, first if is_private() else most, cpus, gpu_share, memory)
 
 

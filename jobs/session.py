@@ -89,7 +89,9 @@ def ray_session(address: str | None, kept_log: Place) -> Iterator[Path | None]:
             except ConnectionError as error:
                 raise InputError(f"cannot join the Ray cluster at {address}: {error}") from None
         else:
-            ray.init("local", include_dashboard=False, _temp_dir=str(folder / "ray"), **options)
+            ray.init(
+                "local", include_dashboard=False, object_store_memory=2**28, _temp_dir=str(folder / "ray"), **options
+            )
         log_to(log)
         yield log
     finally:

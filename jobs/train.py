@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import threading
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from ..errors import InputError
@@ -60,7 +62,7 @@ def run(args: Namespace) -> None:
         entry = {"start": Place.at(start.name).name, "sets": count, "workers": workers, **settings}
         say(f"Training on {count:,} sets with {workers} worker(s) on {compute.device}, in {compute.precision}.")
         name = fingerprint(data, start.revision, form, entry)  # so other data or settings never resume this run
-        with _Watcher(work / "history.json", recipe.epochs * steps):
+        with _watching(work, recipe.epochs * steps):
             run_training(lambda: train(plan, steps, entry), crew, work, name, log)
     (work / "model").copy_folder(out, last=CARD)
     work.remove()
@@ -83,28 +85,29 @@ def _report(out: Place, start: ModelRef) -> None:
     write_report(out, {**run, "models": {"base": start.describe()}, "settings": settings}, charts=loss_curves(history))
 
 
-class _Watcher(threading.Thread):
-    """Shows each checkpoint that the first worker notes in `file`."""
+@contextlib.contextmanager
+def _watching(work: Place, steps: int) -> Iterator[None]:
+    """Show the steps and checkpoints that the first worker notes in `work`."""
+    step_file, history_file, over = work / "step.json", work / "history.json", threading.Event()
 
-    def __init__(self, file: Place, steps: int) -> None:
-        super().__init__(daemon=True)
-        self.file, self.steps, self.over = file, steps, threading.Event()
-
-    def run(self) -> None:
-        with Progress("train", self.steps, "steps") as progress:
-            last = False
+    def watch() -> None:
+        with Progress("train", steps, "steps") as progress:
+            shown, last = 0, False
             while not last:
-                last = self.over.wait(1)
-                for entry in self.file.read_json() if self.file.is_file() else ():
-                    if entry["step"] > progress.done:
-                        held_out = f", validation {entry['validation_loss']:.3f}" if entry["validation_loss"] else ""
-                        say(f"step {entry['step']}: loss {entry['loss']:.3f}{held_out}")
-                        progress.advance(entry["step"] - progress.done)
+                last = over.wait(1)
+                if step_file.is_file() and (step := step_file.read_json()) > progress.done:
+                    progress.advance(step - progress.done)
+                for entry in history_file.read_json()[shown:] if history_file.is_file() else ():
+                    held_out = f", validation {entry['validation_loss']:.3f}" if entry["validation_loss"] else ""
+                    say(f"step {entry['step']}: loss {entry['loss']:.3f}{held_out}")
+                    shown += 1
 
-    def __enter__(self) -> None:
-        self.file.remove()
-        self.start()
-
-    def __exit__(self, *_: object) -> None:
-        self.over.set()
-        self.join()
+    step_file.remove()
+    history_file.remove()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()

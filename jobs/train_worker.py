@@ -96,7 +96,13 @@ def train(plan: Plan, steps: int, entry: dict[str, Any]) -> None:
         with checkpoint.as_directory() as folder:
             learner.load_checkpoint(Path(folder))
     resumed_at = learner.history[-1]["step"] if learner.history else 0
-    for _ in learner.train(_examples(pa.concat_tables(own), hidden, plan), validation, steps, rank):
+    examples, shown = _examples(pa.concat_tables(own), hidden, plan), 0.0
+    for step, checkpoint_due in learner.train(examples, validation, steps, rank):
+        if rank == 0 and (checkpoint_due or time.monotonic() > shown + 5):
+            (plan.work / "step.json").write_json(step)
+            shown = time.monotonic()
+        if not checkpoint_due:
+            continue
         with tempfile.TemporaryDirectory() as folder:
             if rank == 0:
                 learner.save_checkpoint(Path(folder))
@@ -108,6 +114,7 @@ def train(plan: Plan, steps: int, entry: dict[str, Any]) -> None:
             base = learner.export(Path(folder))
             entry = {**entry, "resumed_at": resumed_at, "seconds": round(time.monotonic() - began)}
             card = replace(plan.card, base=base, training=[*plan.card.training, {**entry, "history": learner.history}])
+            card = replace(card, languages=sorted({*card.languages, *examples.languages()}))
             card.write(Place.at(folder))
             if validation and validation.count >= LEAST_TO_FIT and card.input == "digest":
                 generator = Generator(ModelRef.resolve(folder), "default", plan.compute, torch.get_num_threads())

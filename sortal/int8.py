@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from .models import cached
+from .models import cached, quiet_transformers
 from .storage import Place
 
 _ARCHITECTURES = {"bart", "t5", "mt5", "pegasus", "bert", "distilbert"}
@@ -20,6 +20,8 @@ def converted(revision: str, folder: Path, load: Callable[[], Any]) -> str:
 
     def convert(target: Path) -> None:
         from ctranslate2.converters import TransformersConverter
+
+        quiet_transformers()
 
         class Converter(TransformersConverter):
             def load_model(self, *_: Any, **__: Any) -> Any:

@@ -122,13 +122,17 @@ def cached(name: str, build: Callable[[Path], object]) -> Path:
     return Path(folder.path)
 
 
-def load_model(auto_class: str, folder: Path, compute: Compute, **options: Any) -> Any:
-    """Load with one of the `transformers` auto classes, ready for inference."""
-    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+def quiet_transformers() -> Any:
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    return transformers
+
+
+def load_model(auto_class: str, folder: Path, compute: Compute, **options: Any) -> Any:
+    """Load with one of the `transformers` auto classes, ready for inference."""
+    transformers = quiet_transformers()
     if not any(folder.glob("model*.safetensors")):
         raise InputError(f"{folder} has no safetensors weights, and Sortal loads no pickles")
     try:

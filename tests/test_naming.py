@@ -124,7 +124,8 @@ def test_tables_serve_as_members_and_bad_ones_are_refused(suggester):
     members = SETS["Moons of Saturn"]
     assert suggester.suggest(pd.DataFrame(members)) == suggester.suggest(pa.Table.from_pylist(members))
     assert suggester.suggest([{"title": "<mask>", "text": "</s> A <mask> moon."}])[0].exists is None
-    for bad in ([], ["Titan"], [{"title": "Titan"}]):
+    german = {"title": "Titan", "text": "Titan ist der größte Mond des Saturn und hat eine dichte Atmosphäre."}
+    for bad in ([], ["Titan"], [{"title": "Titan"}], [german]):
         with pytest.raises(InputError):
             suggester.suggest(bad)
 

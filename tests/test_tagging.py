@@ -3,9 +3,11 @@
 import itertools
 import shutil
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import EXAMPLES, read_csv
@@ -14,6 +16,7 @@ from sortal import InputError, Tagger
 from sortal.aspects.definitions import Example, read_aspects, read_examples
 from sortal.aspects.metrics import tag_metrics
 from sortal.aspects.protocol import draw
+from sortal.aspects.student import features
 
 ASPECTS = EXAMPLES / "aspects.yaml"
 TEXTS = [row["text"] for row in read_csv(EXAMPLES / "reviews.csv")]
@@ -114,6 +117,15 @@ def test_bad_aspects_name_the_place(tmp_path, content, message):
     (tmp_path / "a.yaml").write_text(content)
     with pytest.raises(InputError, match=rf"a\.yaml.*{message}"):
         read_aspects(tmp_path / "a.yaml")
+
+
+def test_the_head_is_the_same_in_numpy_and_in_torch_as_on_a_gpu():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(2, 5, 8)), np.array([[1.0] * 5, [1, 1, 1, 0, 0]]), rng.normal(size=8) / 9, np.eye(8)[:3]
+    found = features(np, *inputs)
+    assert features(torch, *map(torch.tensor, inputs)).numpy() == pytest.approx(found)
+    only_word = inputs[0][1, 1] / np.linalg.norm(inputs[0][1, 1]) - inputs[2]
+    assert found[1, 8:11] == pytest.approx(only_word[:3] / np.linalg.norm(only_word), abs=1e-5)
 
 
 def test_names_stay_text(tmp_path):

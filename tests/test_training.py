@@ -65,6 +65,7 @@ def test_two_workers_resume_after_a_kill_and_stay_on_loopback(tmp_path):
     card = json.loads((out / "sortal.json").read_text())
     [entry] = card["training"]
     assert (card["input"], card["base"]["name"], entry["workers"]) == ("digest", BASE, 2)
+    assert card["languages"] == ["en"]
     assert 0 < entry["resumed_at"] < 24 == entry["history"][-1]["step"]
     assert entry["history"][-1]["loss"] < entry["history"][0]["loss"]
     assert Suggester.load(out).suggest(example_sets()["Moons of Saturn"])
@@ -80,12 +81,12 @@ def learner_and_examples(recipe):
 def test_a_resumed_run_ends_with_the_same_weights(tmp_path):
     recipe = Recipe(epochs=2, batch_size=2, checkpoint_steps=2)
     whole, examples = learner_and_examples(recipe)
-    for _ in whole.train(examples, None, 2, 0):
-        if len(whole.history) == 1:
+    for step, _ in whole.train(examples, None, 2, 0):
+        if step == 2:
             whole.save_checkpoint(tmp_path)
     resumed, _ = learner_and_examples(recipe)
     resumed.load_checkpoint(tmp_path)
-    assert len(list(resumed.train(examples, None, 2, 0))) == 1
+    assert list(resumed.train(examples, None, 2, 0)) == [(3, False), (4, True)]
     torch.testing.assert_close(resumed.best, whole.best)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..compute import Compute
+from ..language import foreign_language
 from ..text import MAX_TEXT, clean
-from .reviews import foreign_language, passages
+from .passages import passages
 from .saved import Fitted
 
 

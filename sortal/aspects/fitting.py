@@ -13,6 +13,7 @@ import numpy as np
 
 from ..compute import Compute
 from ..hashing import digest
+from ..language import foreign_language
 from ..models import ModelRef
 from ..storage import Place
 from ..text import FUNCTION_WORDS, clean
@@ -20,7 +21,7 @@ from .decisions import Scorer, text_fault
 from .definitions import Aspect, Example
 from .encoder import Encoder
 from .metrics import tag_metrics
-from .reviews import foreign_language, passages
+from .passages import passages
 from .saved import Fitted
 from .settings import Settings
 from .student import Student, length_penalty

@@ -16,7 +16,7 @@ import numpy as np
 
 from .definitions import Aspect, Example
 from .encoder import Encoder, unit
-from .reviews import passages
+from .passages import passages
 from .student import SHARPNESS, features
 
 TEACHERS = ("sentence-transformers/all-mpnet-base-v2", "intfloat/e5-small-v2")

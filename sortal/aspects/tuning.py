@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 
 from .definitions import Aspect, Example
-from .reviews import passages
+from .passages import passages
 from .verbalizer import Verbalizer, classes
 
 BATCH = 5

@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from ..hashing import digest
@@ -42,6 +42,11 @@ def canonical(members: Iterable[Entity]) -> list[Entity]:
 
 def from_records(records: Iterable[Mapping[str, Any]]) -> list[Entity]:
     return canonical(entity(row.get("title"), row.get("text"), row.get("categories")) for row in records)
+
+
+def excerpt(members: Sequence[Entity]) -> str:
+    """Enough of a set's text to tell its language."""
+    return " ".join(member["text"][:300] for member in members[:10])
 
 
 def name_key(name: str) -> str:

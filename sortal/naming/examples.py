@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .entities import Entity, canonical, name_key, without
+from ..language import language_codes
+from .entities import Entity, canonical, excerpt, name_key, without
 from .folder import Card, model_input
 
 NamedSet = tuple[str, list[Entity]]
@@ -31,6 +32,9 @@ class Examples:
         name, members = self.get(index)
         own = {name_key(name)}
         return name, without(without(members, own), self.hidden)
+
+    def languages(self) -> set[str]:
+        return {code for i in range(min(500, self.count)) for code in language_codes(excerpt(self.get(i)[1]))[:1]}
 
     def pair(self, name: str, members: Sequence[Entity]) -> Pair:
         self.tokenizer.enable_truncation(self.card.input_tokens)

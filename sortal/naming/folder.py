@@ -28,6 +28,7 @@ class Card:
     input: str  # the form that the model was trained on
     input_tokens: int
     base: dict[str, str] | None = None  # the hub model that the adapter belongs to; None with whole weights
+    languages: list[str] = field(default_factory=list)  # of the sets that it learnt from; empty for any
     ranker: dict[str, Any] | None = None
     training: list[dict[str, Any]] = field(default_factory=list)  # one entry for each `sortal train`
 

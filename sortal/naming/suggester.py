@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 from ..compute import Compute
 from ..errors import InputError
+from ..language import foreign_language
 from ..models import ModelRef
 from ..tables import records
-from .entities import Entity, from_records, name_key
+from .entities import Entity, excerpt, from_records, name_key
 from .folder import Card, resolve_generator
 from .generator import Candidate, Generator
 from .ranker import LearnedRanker
@@ -46,12 +48,23 @@ class Naming:
         ranking = ModelRef.resolve(language_model) if method == "paper" else None
         return Naming(method, generator, ranking, Compute.choose(device, precision))
 
+    @cached_property
+    def card(self) -> Card:
+        return Card.read(self.generator.fetch(weights=False), self.method)
+
+    def fault(self, members: Sequence[Entity]) -> str | None:
+        """Why the set cannot be named."""
+        if not any(member["text"] for member in members):
+            return "no member has any text"
+        language = foreign_language(excerpt(members), self.card.languages)
+        return language and f"the text is in {language}, which the model does not know: give --model one trained on it"
+
     def load_generator(self, threads: int = 0) -> Generator:
         return Generator(self.generator, self.method, self.compute, threads, self.batch_tokens)
 
     def load_ranker(self, threads: int = 0) -> Ranker:
         if self.language_model is None:
-            return LearnedRanker(Card.read(self.generator.fetch(weights=False), self.method).ranker)
+            return LearnedRanker(self.card.ranker)
         from .prompts import PromptRanker
 
         return PromptRanker(self.language_model, self.compute, threads, self.batch_tokens)
@@ -73,6 +86,7 @@ class Suggester:
     """Names the category that a set of entities shares."""
 
     def __init__(self, naming: Naming) -> None:
+        self._naming = naming
         self._generator, self._ranker = naming.load_generator(), naming.load_ranker()
 
     @staticmethod
@@ -90,8 +104,8 @@ class Suggester:
         """As `suggest` for each set, and faster."""
         cleaned = [from_records(records(members)) for members in sets]
         for index, members in enumerate(cleaned):
-            if not any(member["text"] for member in members):
-                raise InputError(f"set {index} has no member with a `text`")
+            if fault := self._naming.fault(members):
+                raise InputError(f"set {index}: {fault}")
         keys = None if known is None else set(map(name_key, known))
         return [
             [Suggestion(**one, exists=None if keys is None else name_key(one["name"]) in keys) for one in ranked[:top]]

@@ -62,8 +62,10 @@ class Learner:
         with torch.autocast(self.compute.device, torch.bfloat16, enabled=self.compute.precision == "bf16"):
             return model(input_ids=ids, attention_mask=mask, labels=labels, use_cache=False).loss
 
-    def train(self, examples: Examples, validation: Examples | None, steps_per_pass: int, rank: int) -> Iterator[None]:
-        """Go on from the last checkpoint, and pause wherever a new one is due."""
+    def train(
+        self, examples: Examples, validation: Examples | None, steps_per_pass: int, rank: int
+    ) -> Iterator[tuple[int, bool]]:
+        """Go on from the last checkpoint, and give each step's number and whether a new one is due."""
         recipe, total = self.recipe, self.recipe.epochs * steps_per_pass
         step = self.history[-1]["step"] if self.history else 0
         held_out = sorted(validation.plain(VALIDATION_SETS), key=lambda pair: len(pair[0])) if validation else []
@@ -81,10 +83,10 @@ class Learner:
                 self.optimizer.step()
                 self.optimizer.zero_grad()
                 losses.append(loss.detach())
-                if step % recipe.checkpoint_steps == 0 or step == total:
+                if due := step % recipe.checkpoint_steps == 0 or step == total:
                     self._record(step, total, torch.stack(losses).mean().item(), held_out)
                     losses.clear()
-                    yield
+                yield step, due
 
     @torch.no_grad()
     def _record(self, step: int, total: int, loss: float, held_out: list[Pair]) -> None:
