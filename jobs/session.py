@@ -82,16 +82,14 @@ def ray_session(address: str | None, kept_log: Place) -> Iterator[Path | None]:
     log = folder / "ray.log"
     try:
         log_to(log)
-        options = {"log_to_driver": False, "configure_logging": False}
-        if joining:
-            try:
-                ray.init(address or "auto", **options)
-            except ConnectionError as error:
-                raise InputError(f"cannot join the Ray cluster at {address}: {error}") from None
-        else:
-            ray.init(
-                "local", include_dashboard=False, object_store_memory=2**28, _temp_dir=str(folder / "ray"), **options
-            )
+        options: dict[str, Any] = {"log_to_driver": False, "configure_logging": False}
+        if not joining:
+            options |= {"include_dashboard": False, "object_store_memory": 2**28, "_temp_dir": str(folder / "ray")}
+        try:
+            with _output_to(log):
+                ray.init((address or "auto") if joining else "local", **options)
+        except ConnectionError as error:
+            raise InputError(f"cannot reach Ray at {address or 'its usual address'}: {error}") from None
         log_to(log)
         yield log
     finally:
@@ -101,6 +99,21 @@ def ray_session(address: str | None, kept_log: Place) -> Iterator[Path | None]:
         os.environ.clear()
         os.environ.update(before)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _output_to(file: Path) -> Iterator[None]:
+    """For what native code prints."""
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    with file.open("a") as log:
+        for stream in saved:
+            os.dup2(log.fileno(), stream)
+    try:
+        yield
+    finally:
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)
 
 
 def log_to(file: Path) -> None:
