@@ -172,6 +172,8 @@ def _run_cells(cells: Sequence[Cell], storage: Place, parallel: int | None, log:
     try:
         with Progress("experiment", len(cells), "fits") as progress:
             for finished in as_completed([threads.submit(train, cell) for cell in cells]):
+                if finished.exception():
+                    threads.shutdown(cancel_futures=True)  # the fits under way finish, and are kept
                 finished.result()
                 progress.advance(1)
     finally:

@@ -27,7 +27,7 @@ QUIET = {
 }
 _ALWAYS = {
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
-    "RAY_BACKEND_LOG_LEVEL": "fatal",  # the C++ core writes past Python's logging, straight to the terminal
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a call after shutdown would start a Ray with its own loud defaults
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
 }
@@ -86,12 +86,12 @@ def ray_session(address: str | None, kept_log: Place) -> Iterator[Path | None]:
         if not joining:
             options |= {"include_dashboard": False, "object_store_memory": 2**28, "_temp_dir": str(folder / "ray")}
         try:
-            with _output_to(log):
-                ray.init((address or "auto") if joining else "local", **options)
+            ray.init((address or "auto") if joining else "local", **options)
         except ConnectionError as error:
             raise InputError(f"cannot reach Ray at {address or 'its usual address'}: {error}") from None
         log_to(log)
-        yield log
+        with contextlib.nullcontext() if is_submitted() else _native_errors_to(log):
+            yield log
     finally:
         ray.shutdown()
         with contextlib.suppress(OSError):
@@ -102,18 +102,15 @@ def ray_session(address: str | None, kept_log: Place) -> Iterator[Path | None]:
 
 
 @contextlib.contextmanager
-def _output_to(file: Path) -> Iterator[None]:
-    """For what native code prints."""
-    saved = {stream: os.dup(stream) for stream in (1, 2)}
-    with file.open("a") as log:
-        for stream in saved:
-            os.dup2(log.fileno(), stream)
-    try:
-        yield
-    finally:
-        for stream, copy in saved.items():
-            os.dup2(copy, stream)
-            os.close(copy)
+def _native_errors_to(file: Path) -> Iterator[None]:
+    """Ray's C++ core writes past Python's logging. Python's own standard error stays where it was."""
+    with open(os.dup(2), "w", buffering=1, errors="backslashreplace") as terminal, file.open("a") as log:
+        os.dup2(log.fileno(), 2)
+        try:
+            with contextlib.redirect_stderr(terminal):
+                yield
+        finally:
+            os.dup2(terminal.fileno(), 2)
 
 
 def log_to(file: Path) -> None:

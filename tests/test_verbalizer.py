@@ -10,8 +10,10 @@ from support import EXAMPLES, MASKED_MODEL, read_csv
 from transformers import pipeline
 
 from sortal import Tagger
-from sortal.aspects.definitions import Aspect
+from sortal.aspects.definitions import Aspect, Example, read_aspects
+from sortal.aspects.fitting import Fit
 from sortal.aspects.masked import MaskedModel
+from sortal.aspects.settings import Settings
 from sortal.aspects.verbalizer import Verbalizer, indicator, is_content_word, semantic, specific
 from sortal.compute import Compute
 from sortal.models import ModelRef
@@ -102,3 +104,12 @@ def test_examples_are_learnt_and_saved(tmp_path, frozen):
     tuned.save(tmp_path)
     assert (tmp_path / "model").exists() != frozen
     assert right(Tagger.load(tmp_path, precision="fp32")) == pytest.approx(right(tuned), abs=0.01)
+
+
+def test_tuning_in_bf16_with_validation(monkeypatch):
+    monkeypatch.setattr("sortal.aspects.tuning.LEAST_STEPS", 3)
+    examples = [Example("The soup was cold.", ("food",)), Example("It was a bargain.", ("price",))]
+    fit = Fit(read_aspects(ASPECTS), examples, Settings("paper"), ModelRef.resolve(MASKED_MODEL), examples)
+    outcome = fit.run([], Compute("cpu", "bf16"))
+    assert outcome.tuned.dtype == torch.bfloat16
+    assert outcome.scorer.score([example.text for example in examples]).argmax(1).tolist() == [0, 1]

@@ -51,7 +51,9 @@ class MaskedModel:
         def only_the_mask(_module: Any, _inputs: Any, output: Any) -> None:
             output.last_hidden_state = output.last_hidden_state[torch.arange(len(ids), device=ids.device), places, None]
 
-        with self.model.base_model.register_forward_hook(only_the_mask):
+        mixed = self.model.dtype != self.compute.dtype  # while it is tuned, its weights are fp32
+        autocast = torch.autocast(self.compute.device, torch.bfloat16, enabled=mixed)
+        with self.model.base_model.register_forward_hook(only_the_mask), autocast:
             return self.model(input_ids=ids, attention_mask=attention).logits[:, 0].float()
 
     @torch.inference_mode()

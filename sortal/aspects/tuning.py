@@ -57,7 +57,7 @@ def tune(
         return
 
     torch.manual_seed(seed)
-    rng, half = random.Random(seed), masked.compute.precision == "bf16"
+    rng = random.Random(seed)
     network.float().get_input_embeddings().requires_grad_(False)  # small steps would vanish in bf16 weights
     if masked.compute.device == "cpu":
         network.set_attn_implementation("eager")  # fused attention has a slow backward on CPUs
@@ -73,8 +73,7 @@ def tune(
         network.train()
         order = rng.sample(range(len(prompts)), len(prompts))
         for batch in (order[i : i + BATCH] for i in range(0, len(order), BATCH)):
-            with torch.autocast(masked.compute.device, torch.bfloat16, enabled=half):
-                logits = masked.logits([prompts[i] for i in batch])
+            logits = masked.logits([prompts[i] for i in batch])
             verbalizer.loss(logits, targets[batch]).mean().backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             adam.step()
@@ -82,8 +81,7 @@ def tune(
             schedule.step()
         network.eval()
         if held_prompts and 2 * done > passes:  # the early passes are never the best
-            with torch.autocast(masked.compute.device, torch.bfloat16, enabled=half):
-                chosen = masked.map(verbalizer.shares, held_prompts).argmax(1)
+            chosen = masked.map(verbalizer.shares, held_prompts).argmax(1)
             right = float(held_targets[torch.arange(len(chosen)), chosen].sum())
             if right >= best[0]:
                 best = (right, [weight.detach().to(masked.compute.dtype, copy=True) for weight in weights])
