@@ -25,6 +25,10 @@ def live_nodes() -> list[Resources]:
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
+def this_node() -> NodeAffinitySchedulingStrategy:
+    return NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+
+
 def possible_nodes() -> list[Resources]:
     """The live nodes, and one of each kind that the autoscaler may add."""
     config = state.get_cluster_config()

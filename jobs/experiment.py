@@ -6,9 +6,7 @@ import statistics
 import time
 from argparse import Namespace
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -19,7 +17,7 @@ from ..aspects.fitting import Fit, sample_of
 from ..aspects.protocol import draw
 from ..aspects.settings import Settings
 from ..compute import Compute
-from ..errors import InputError
+from ..errors import InputError, RunError
 from ..hashing import fingerprint
 from ..models import ModelRef
 from ..storage import Place
@@ -36,6 +34,8 @@ from .report import write_report
 from .report.charts import f1_against_shots
 from .session import ray_session
 from .tag import ALGORITHM
+
+MOST_AT_ONCE = 16  # each run keeps a few processes on the driver's node
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def run(args: Namespace) -> None:
     suites, settings, out = find_suites(args.suites), settings_from(Settings, args), Place.at(args.out)
     model = ModelRef.resolve(settings.model_name)
     claim(out, "experiment")
-    with ray_session(args.address, out / "ray.log") as log:
+    with ray_session(args.address, out / "ray.log"):
         from .cluster import choose_compute, require_shared
 
         attempt, began = Attempt(out), time.monotonic()
@@ -125,7 +125,7 @@ def run(args: Namespace) -> None:
                         key = fingerprint(data, shots, asdict(fit.settings), model.revision, common)
                         cells.append(Cell(suite, shots, fit, compute, out / "cells" / f"{key}.json"))
             todo = [cell for cell in cells if not cell.file.is_file()]
-            _run_cells(todo, attempt.scratch, args.parallel, log)
+            _run_cells(todo, attempt.scratch, args.parallel)
             rows = _aggregate([cell.file.read_json() for cell in cells])
             to_parquet(pa.Table.from_pylist(rows), attempt.generation / "results" / "part-000000.parquet")
             to_parquet(
@@ -153,31 +153,36 @@ def run(args: Namespace) -> None:
     print(f"\nResults: sortal export {out}\nReport:  {out / 'report.html'}")
 
 
-def _run_cells(cells: Sequence[Cell], storage: Place, parallel: int | None, log: Path | None) -> None:
-    """As many at once as the cluster's devices and memory hold."""
-    from .cluster import GIB, plan_pool
-    from .trainer import Crew, run_training
+def _run_cells(cells: Sequence[Cell], storage: Place, parallel: int | None) -> None:
+    """As many at once as the cluster's devices and memory hold. Each run is watched by a task that holds nothing."""
+    import ray
+
+    from .cluster import GIB, plan_pool, this_node
 
     if not cells:
         return
-    compute = cells[0].compute
     memory = max(memory_gib(cell.fit) for cell in cells) * GIB
-    pool = plan_pool(len(cells), int(compute.device == "cuda"), memory, parallel)
-    crew = Crew(compute, 1, pool.cpus, pool.memory)
+    pool = plan_pool(len(cells), int(cells[0].compute.device == "cuda"), memory, parallel)
+    train = ray.remote(num_cpus=0, max_retries=0, scheduling_strategy=this_node())(_train)
+    waiting, running = list(reversed(cells)), list[Any]()
+    with Progress("experiment", len(cells), "fits") as progress:
+        while waiting or running:
+            while waiting and len(running) < min(pool.most, MOST_AT_ONCE):
+                running.append(train.remote(waiting.pop(), pool.cpus, pool.memory, storage))
+            [finished], running = ray.wait(running)
+            if error := ray.get(finished):
+                raise error
+            progress.advance(1)
 
-    def train(cell: Cell) -> None:
-        run_training(lambda: cell.run(crew.cpus), crew, storage, cell.file.name.removesuffix(".json"), log)
 
-    threads = ThreadPoolExecutor(min(pool.most, 64))
+def _train(cell: Cell, cpus: int, memory: int, storage: Place) -> Exception | None:
+    from .trainer import Crew, run_training
+
     try:
-        with Progress("experiment", len(cells), "fits") as progress:
-            for finished in as_completed([threads.submit(train, cell) for cell in cells]):
-                if finished.exception():
-                    threads.shutdown(cancel_futures=True)  # the fits under way finish, and are kept
-                finished.result()
-                progress.advance(1)
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+        run_training(lambda: cell.run(cpus), Crew(cell.compute, 1, cpus, memory), storage, cell.file.name, None)
+    except (InputError, RunError) as error:
+        return error
+    return None
 
 
 def _aggregate(results: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,11 @@ class MaskedModel:
             raise InputError(f"{folder} is not a masked language model")
         self.longest = min(512, self.model.config.max_position_embeddings - 2)
         self.batcher = Batcher(batch_tokens or (32768 if compute.device == "cuda" else 1024))
+
+    def unround(self) -> None:
+        """Load the fp32 weights, to tune. From rounded ones, steps under half a bf16 unit would change nothing."""
+        if self.model.dtype != torch.float32:
+            self.model = load_model("AutoModelForMaskedLM", self.folder, replace(self.compute, precision="fp32"))
 
     def prompts(self, texts: Sequence[str], template: str) -> list[Prompt]:
         """Each text, then the template. A text that is too long is shortened, and the template never."""

@@ -16,6 +16,7 @@ BATCH = 5
 LEAST_STEPS, LEAST_PASSES = 30, 3
 MODEL_RATE, WEIGHT_RATE = 2e-5, 0.02
 FROZEN_STEPS, FROZEN_RATE = 200, 0.1
+PULL = 0.1  # of the weights towards 1
 
 
 def _rows(verbalizer: Verbalizer, aspects: Sequence[Aspect], examples: Sequence[Example]) -> tuple[list, torch.Tensor]:
@@ -42,7 +43,7 @@ def tune(
     seed: int,
 ) -> None:
     """Train in place. With validation examples, the pass that gets most of them right is kept."""
-    masked, network = verbalizer.model, verbalizer.model.model
+    masked = verbalizer.model
     prompts, targets = _rows(verbalizer, aspects, examples)
     held_prompts, held_targets = _rows(verbalizer, aspects, validation)
     log_weights = verbalizer.log_weights.requires_grad_()
@@ -51,14 +52,16 @@ def tune(
         optimizer = torch.optim.Adam([log_weights], FROZEN_RATE)
         for _ in range(FROZEN_STEPS):
             optimizer.zero_grad()
-            (verbalizer.loss(logits, targets).mean() + 0.1 * log_weights.square().mean()).backward()
+            (verbalizer.loss(logits, targets).mean() + PULL * log_weights.square().mean()).backward()
             optimizer.step()
         log_weights.requires_grad_(False)
         return
 
     torch.manual_seed(seed)
     rng = random.Random(seed)
-    network.float().get_input_embeddings().requires_grad_(False)  # small steps would vanish in bf16 weights
+    masked.unround()
+    network = masked.model
+    network.get_input_embeddings().requires_grad_(False)
     if masked.compute.device == "cpu":
         network.set_attn_implementation("eager")  # fused attention has a slow backward on CPUs
     weights = [weight for weight in network.parameters() if weight.requires_grad]
