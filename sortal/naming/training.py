@@ -16,6 +16,7 @@ from ..compute import Compute
 from ..models import ModelRef, load_model, padded
 from .examples import Examples, Pair
 from .folder import ADAPTER, LORA_SCALE, Card, load_merged
+from .frozen import multiply_in_int8
 from .recipe import Recipe
 
 VALIDATION_SETS = 400
@@ -51,6 +52,10 @@ class Learner:
         model = get_peft_model(model, LoraConfig(r=rank, lora_alpha=LORA_SCALE * rank, target_modules="all-linear"))
         if earlier:
             set_peft_model_state_dict(model, earlier)
+        if frozen.int8 and frozen.precision == "fp32" and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+            for layer in model.modules():
+                if isinstance(getattr(layer, "base_layer", None), torch.nn.Linear):
+                    multiply_in_int8(layer.base_layer)
         return model
 
     def _copy(self) -> dict[str, torch.Tensor]:
