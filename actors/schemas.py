@@ -10,9 +10,11 @@ _CANDIDATE = pa.struct([("name", pa.string()), ("log_probability", pa.float64())
 CANDIDATES = pa.schema([("candidates", pa.list_(_CANDIDATE))])
 
 SUGGESTION = pa.struct([("name", pa.string()), ("score", pa.float64()), ("evidence", NAMES), ("misfits", NAMES)])
+PUBLISHED_SUGGESTION = pa.struct([*list(SUGGESTION)[:2], ("exists", pa.bool_()), *list(SUGGESTION)[2:]])
 SUGGESTIONS = pa.schema([("suggestions", pa.list_(SUGGESTION)), ("reason", pa.string())])
 
 REVIEWS = pa.schema([("text", pa.string())])
+LEADS = pa.schema([("lead", pa.string()), ("namespaces", NAMES)])
 
 
 def extended(batch: pa.Table, results: pa.Table) -> pa.Table:

@@ -25,6 +25,13 @@ def counts(text: str) -> list[int]:
     return [positive(part) if part.strip() != "0" else 0 for part in text.split(",")]
 
 
+def between(text: str) -> range:
+    low, dash, high = text.partition("-")
+    if not (found := range(int(low), int(high if dash else low) + 1)):
+        raise ValueError(text)
+    return found
+
+
 def parser() -> argparse.ArgumentParser:
     root = _Parser(prog="sortal", description="Name sets of entities and tag reviews with aspects, in bulk, on Ray.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -51,6 +58,10 @@ def parser() -> argparse.ArgumentParser:
         )
     )
     _train(command("train", "fine-tune a generator", "sets.jsonl --entities corpus.jsonl --out runs/model"))
+    _ingest(command("ingest", "turn Wikipedia dumps into a corpus", "examples/wiki.xml --out runs/wiki"))
+    _discover(
+        command("discover", "propose the categories, or aspects, that are missing", "runs/wiki --out runs/missing")
+    )
     _evaluate(command("evaluate", "measure a run against gold names or labels", "runs/names --gold examples/sets.csv"))
     _experiment(
         command("experiment", "measure few-shot tagging over seeds", "suites/ --shots 0,5 --seeds 5 --out runs/grid")
@@ -61,10 +72,37 @@ def parser() -> argparse.ArgumentParser:
 
 def _suggest(command: Any) -> None:
     _sets(command)
-    command.add_argument("--known", metavar="FILE", help="existing category names, one on each line, or a corpus")
-    command.add_argument("--model", help="a folder from `sortal train`, or a hub name (default: the packaged one)")
+    command.add_argument("--split", choices=["train", "validation", "test"], help="those sets of an ingested corpus")
     command.add_argument("--language-model", metavar="MODEL", help="ranks for --method paper (default: GPT-2)")
+    _naming(command)
+    _keep(command)
+    _bulk(command)
+
+
+def _naming(command: Any) -> None:
+    command.add_argument("--known", metavar="FILE", help="existing category names, one on each line, or a corpus")
+    command.add_argument("--declined", metavar="FILE", help="what a report saved as declined, or a list of names")
+    command.add_argument("--model", help="a folder from `sortal train`, or a hub name (default: the packaged one)")
     command.add_argument("--top", type=positive, default=5, help="names for each set, at most 10 (default: 5)")
+
+
+def _ingest(command: Any) -> None:
+    command.add_argument("dumps", nargs="+", metavar="DUMP", help="XML, CirrusSearch or Enterprise files")
+    group = command.add_argument_group("which categories become train, validation and test sets")
+    group.add_argument("--members", type=between, default=between("5-100"), metavar="A-B", help="default: 5-100")
+    group.add_argument("--layers", type=between, metavar="A-B", help="steps below the root (default: any)")
+    group.add_argument("--root", metavar="CATEGORY", help="default: Main topic classifications, or all with no parent")
+    _bulk(command, models=False)
+    command.set_defaults(gpu_share=None, precision="auto")
+
+
+def _discover(command: Any) -> None:
+    command.add_argument("source", metavar="CORPUS", help="a folder from ingest or a table; or a folder from tag")
+    command.add_argument("--groups", type=positive, metavar="N", help="to name (default: one for 10 entities)")
+    _naming(command)
+    group = _reading(command)
+    for name in ("title", "text", "categories"):
+        group.add_argument(f"--{name}-column", metavar="COLUMN", help=f"default: {name}")
     _bulk(command)
 
 
@@ -76,6 +114,7 @@ def _tag(command: Any) -> None:
     command.add_argument("--refit", action="store_true", help="fit again, though nothing changed")
     command.add_argument("--latest-by", default="", metavar="COLUMN", help="of rows with one id, keep the latest")
     _examples(command)
+    _keep(command)
     _bulk(command)
 
 
@@ -174,20 +213,25 @@ def _reading(command: Any) -> Any:
     return group
 
 
-def _on_ray(command: Any) -> Any:
+def _on_ray(command: Any, models: bool = True) -> Any:
     command.add_argument("--out", required=True, metavar="DIR", help="a folder or URI of its own")
     group = command.add_argument_group("where it runs")
     group.add_argument("--address", help="join this Ray cluster (default: the submitted job's, or a private one)")
-    group.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
-    group.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
+    if models:
+        group.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+        group.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
     return group
 
 
-def _bulk(command: Any) -> None:
+def _keep(command: Any) -> None:
     command.add_argument("--keep", action="append", default=[], metavar="COLUMN", help="carry it into the results")
+
+
+def _bulk(command: Any, models: bool = True) -> None:
     command.add_argument("--limit", type=positive, metavar="N", help="preview the first N")
     command.add_argument("--allow-shrink", action="store_true", help="publish though over a fifth of the rows vanish")
-    group = _on_ray(command)
+    group = _on_ray(command, models)
     group.add_argument("--actors", type=positive, help="at most this many for each stage (default: all that fit)")
-    group.add_argument("--gpu-share", type=share, help="of a GPU for each actor (default: 0.25 to 0.5, by model)")
-    group.add_argument("--batch-tokens", type=positive, metavar="N", help="tokens in a model's batch")
+    if models:
+        group.add_argument("--gpu-share", type=share, help="of a GPU for each actor (default: 0.25 to 0.5, by model)")
+        group.add_argument("--batch-tokens", type=positive, metavar="N", help="tokens in a model's batch")

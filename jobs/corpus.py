@@ -11,9 +11,10 @@ from ..actors.schemas import ENTITY
 from ..hashing import digest
 from ..naming.entities import Entity, entity
 from ..storage import Place
-from ..tables import Table, find_files
+from ..tables import Table
 from .bulk.shards import Shard
 from .bulk.source import ROW_BITS, Gathered, Tasks, file_groups, in_batches, join_gathered, write_gathered
+from .ingested import corpus_files
 
 CORPUS = pa.schema([("order", pa.int64()), ("ident", pa.binary(16)), ("entity", ENTITY)])
 
@@ -32,7 +33,7 @@ class Corpus:
 
     @staticmethod
     def open(location: str, title: str, text: str, categories: str, encoding: str) -> Corpus:
-        corpus = Corpus(find_files(location), (title, text, categories), encoding)
+        corpus = Corpus(corpus_files(location), (title, text, categories), encoding)
         corpus._table(corpus.files[0])
         return corpus
 

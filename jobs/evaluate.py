@@ -12,9 +12,10 @@ from ..aspects.definitions import ReviewColumns, read_examples
 from ..aspects.metrics import tag_metrics
 from ..errors import InputError
 from ..storage import Place
-from ..tables import Table, as_list, as_text, find_files
+from ..tables import Table, as_list, as_text
 from .bulk.store import batches, published
 from .console import print_table
+from .ingested import corpus_files
 from .options import settings_from
 
 
@@ -54,7 +55,7 @@ def _names(out: Place, current: dict[str, Any], args: Namespace) -> dict[str, An
 
     set_column, category = args.set_column or "set", args.category_column or "category"
     gold: dict[str, str] = {}
-    for file in find_files(args.gold):
+    for file in corpus_files(args.gold):
         table, columns = Table(file, set_column, args.encoding), [set_column, category]
         if not table.has(set_column) and Table(file, "categories", args.encoding).has("categories"):
             table, columns = Table(file, "categories", args.encoding), ["categories"]

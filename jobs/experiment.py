@@ -23,16 +23,15 @@ from ..models import ModelRef
 from ..storage import Place
 from ..tables.files import format_of
 from .bulk.command import describe
-from .bulk.shards import to_parquet
-from .bulk.store import Attempt, now
+from .bulk.store import Attempt
 from .console import Progress, print_table
 from .evaluate import scored
 from .fit import memory_gib
 from .options import settings_from
 from .outputs import claim, share_model
-from .report import write_report
 from .report.charts import f1_against_shots
 from .session import ray_session
+from .small_run import publish_table
 from .tag import ALGORITHM
 
 MOST_AT_ONCE = 16  # each run keeps a few processes on the driver's node
@@ -127,21 +126,15 @@ def run(args: Namespace) -> None:
             todo = [cell for cell in cells if not cell.file.is_file()]
             _run_cells(todo, attempt.scratch, args.parallel)
             rows = _aggregate([cell.file.read_json() for cell in cells])
-            to_parquet(pa.Table.from_pylist(rows), attempt.generation / "results" / "part-000000.parquet")
-            to_parquet(
-                pa.table({"reason": pa.array([], pa.string())}), attempt.generation / "rejects" / "part-000000.parquet"
-            )
             counts = {"input": len(cells), "results": len(cells), "rejected": 0, "computed": len(todo)}
             current = {
                 "command": "experiment",
-                "finished": now(),
                 "counts": counts | {"reused": len(cells) - len(todo)},
                 "models": models,
                 "settings": asdict(settings) | common,
                 "seconds": {"fit": round(time.monotonic() - began, 2)},
             }
-            write_report(attempt.generation, current, charts=f1_against_shots(rows), table=rows)
-            attempt.publish(current)
+            publish_table(attempt, pa.Table.from_pylist(rows), current, charts=f1_against_shots(rows), table=rows)
         finally:
             attempt.close()
     columns = ["suite", "shots", "seeds", "macro_f1", "std"]

@@ -11,14 +11,14 @@ import pyarrow as pa
 
 from ..storage import Place
 from .bulk.shards import open_parquet
-from .bulk.store import batches, published
+from .bulk.store import published, rows_in
 
 
 def run(args: Namespace) -> None:
     out = Place.at(args.dir)
     current = published(out)
     folder = out / current["rejects" if args.rejects else "results"]
-    rows = (row for batch in batches(folder) for row in batch.to_pylist(maps_as_pydicts="lossy"))
+    rows = rows_in(folder)
     as_csv = args.format == "csv"
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
     if not as_csv:

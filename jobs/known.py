@@ -7,10 +7,11 @@ import pyarrow as pa
 
 from ..naming.entities import name_key
 from ..storage import Place
-from ..tables import Table, as_list, as_text, find_files
+from ..tables import Table, as_list, as_text
 from ..tables.decoding import lines
 from ..tables.files import format_of
 from .bulk.shards import to_parquet
+from .ingested import corpus_files, tree_files
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Known:
 
     @staticmethod
     def open(location: str, column: str, encoding: str) -> "Known":
-        known = Known(find_files(location), column, encoding)
+        known = Known([*corpus_files(location), *tree_files(location)], column, encoding)
         next(known.names(), None)
         return known
 

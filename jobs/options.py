@@ -17,9 +17,9 @@ def settings_from(kind: type[Settings], args: Namespace, suffix: str = "") -> Se
     return kind(**{name: value for name, value in given.items() if value is not None})
 
 
-def open_sets(args: Namespace, location: str, named: bool = False) -> Sets:
+def open_sets(args: Namespace, location: str, named: bool = False, split: str | None = None) -> Sets:
     columns = settings_from(SetColumns, args, "_column")
-    return Sets.open(location, args.entities, columns, args.encoding, getattr(args, "keep", ()), named)
+    return Sets.open(location, args.entities, columns, args.encoding, getattr(args, "keep", ()), named, split)
 
 
 def open_reviews(args: Namespace, location: str) -> Reviews:

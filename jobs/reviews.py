@@ -68,7 +68,7 @@ class Reviews:
         return Reviews(files, columns, encoding, tuple(keep), latest_by, table.has(columns.id))
 
     def gather(self, tasks: Tasks, folder: Place, limit: int | None) -> Gathered:
-        groups = [list(enumerate(self.files))] if limit else file_groups(self.files, tasks.width())
+        groups = file_groups(self.files, tasks.width(), limit)
         return join_gathered(tasks.map(self._gather, [(group, folder, limit) for group in groups]))
 
     def _gather(self, files: list[tuple[int, Place]], folder: Place, limit: int | None) -> Gathered:

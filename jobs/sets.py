@@ -14,8 +14,9 @@ from ..errors import InputError
 from ..hashing import digest
 from ..naming.entities import SAMPLE, Entity, canonical, entity, name_key, without
 from ..storage import Place
-from ..tables import Table, as_list, as_text, find_files, fold
+from ..tables import Table, as_list, as_text, fold
 from ..text import MAX_TEXT
+from ..wikipedia.tree import split_of
 from .bulk import shards
 from .bulk.shards import Range, Shard
 from .bulk.source import (
@@ -30,6 +31,7 @@ from .bulk.source import (
     write_gathered,
 )
 from .corpus import CORPUS, Corpus, title_hash
+from .ingested import corpus_files, split_files
 
 MAX_TITLES = 1_000_000  # in one row
 _NAMED_UNKNOWN = 20
@@ -108,7 +110,8 @@ class Sets:
     encoding: str
     corpus: Corpus | None
     keep: Sequence[str]
-    named: bool  # whether `category` is read: only for training
+    named: bool = False  # whether `category` is read: only for training
+    split: str | None = None  # of an ingested corpus
 
     unit: ClassVar = "sets"
     id_name: ClassVar = "set"
@@ -125,9 +128,10 @@ class Sets:
         encoding: str = "utf-8",
         keep: Sequence[str] = (),
         named: bool = False,
+        split: str | None = None,
     ) -> Sets:
         """Find the files and their shape, and check their columns."""
-        files = find_files(location)
+        files, entities = (split_files(location, split), location) if split else (corpus_files(location), entities)
         file = first_filled(files)
         first = Table(file, columns.set, encoding)
         wanted = {columns.set: "--set-column", columns.title: "--title-column", columns.text: "--text-column"}
@@ -148,14 +152,17 @@ class Sets:
         corpus = None
         if entities and shape == "titles":
             corpus = Corpus.open(entities, columns.title, columns.text, columns.categories, encoding)
-        return Sets(files, shape, columns, encoding, corpus, tuple(keep), named)
+        return Sets(files, shape, columns, encoding, corpus, tuple(keep), named, split)
 
     def gather(self, tasks: Tasks, folder: Place, limit: int | None) -> Gathered:
-        groups = [list(enumerate(self.files))] if limit else file_groups(self.files, tasks.width())
-        if not self.corpus:
-            return join_gathered(tasks.map(self._gather_members, [(group, folder, limit) for group in groups]))
+        if self.corpus:
+            return self.gather_listed(tasks, folder, limit, self.corpus.gather(tasks, folder / "corpus"))
+        groups = file_groups(self.files, tasks.width(), limit)
+        return join_gathered(tasks.map(self._gather_members, [(group, folder, limit) for group in groups]))
+
+    def gather_listed(self, tasks: Tasks, folder: Place, limit: int | None, articles: list[Shard]) -> Gathered:
+        groups = file_groups(self.files, tasks.width(), limit)
         listed = join_gathered(tasks.map(self._gather_titles, [(group, folder / "titles", limit) for group in groups]))
-        articles = self.corpus.gather(tasks, folder / "corpus")
         spans = shards.buckets([*listed.shards, *articles])
         joined = join_gathered(tasks.map(_join, [(listed.shards, articles, span, folder) for span in spans]))
         return Gathered(joined.shards, listed.cuts)
@@ -214,6 +221,9 @@ class Sets:
         for whole in sets:
             # Where a set is an existing category, its name must not reach the model through its members.
             own = {name_key(whole.id)}
+            if self.split:  # and no name that is held out, or could be in a later dump, may
+                names = {name for member in whole.members for name in member["categories"]}
+                own |= {name_key(name) for name in names if split_of(name) != "train"}
             whole.members = without(canonical(m for m in whole.members if m["title"] or m["text"]), own)
             whole.titles = sorted(member["title"] for member in whole.members)
             whole.reason = whole.reason or self._fault(whole)

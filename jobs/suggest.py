@@ -1,7 +1,9 @@
 """`sortal suggest`: ranked category names for each set."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +11,8 @@ import pyarrow.compute as pc
 from ..actors.generator import GeneratorActor
 from ..actors.reranker import RerankerActor
 from ..actors.schemas import CANDIDATES, SUGGESTIONS
+from ..discovery.overlap import Seen
+from ..discovery.proposals import Named
 from ..models import ModelRef
 from ..naming.entities import name_key
 from ..naming.folder import resolve_generator
@@ -18,9 +22,10 @@ from .bulk.command import BulkCommand, describe
 from .bulk.refresh import Job
 from .bulk.shards import open_parquet
 from .bulk.staging import Staged
-from .bulk.store import batches
+from .bulk.store import rows_in
 from .bulk.worker import Stage
 from .console import printable
+from .declined import read_declined
 from .known import Known
 from .options import open_sets
 from .outputs import share_model
@@ -30,7 +35,8 @@ ALGORITHM = 1  # raised whenever the same set, models and settings would give ot
 
 
 def run(args: Namespace) -> None:
-    command = BulkCommand(args, open_sets(args, args.sets), SUGGESTIONS.names)
+    command = BulkCommand(args, open_sets(args, args.sets, split=args.split), SUGGESTIONS.names)
+    declined = read_declined(args.declined, args.encoding)
     known = args.known and Known.open(args.known, args.categories_column or "categories", args.encoding)
     generator = resolve_generator(args.model, args.method, command.pinned("generator", args.model))
     language_model = None
@@ -47,10 +53,11 @@ def run(args: Namespace) -> None:
         naming = Naming(args.method, *shared, compute, args.batch_tokens)
         models, settings = describe(compute, ALGORITHM, generator=generator, language_model=language_model)
         notes = {"top": args.top, "known": bool(known)}
-        return Job(stages(naming), models, {"method": args.method, **settings}, partial(best, args.top, keys), notes)
+        finish = partial(best, args.top, keys, declined)
+        return Job(stages(naming), models, {"method": args.method, **settings}, finish, notes)
 
     published = command.run(prepare, survey_names)
-    for row in next(batches(command.out / published["results"])).slice(0, 5).to_pylist():
+    for row in islice(rows_in(command.out / published["results"]), 5):
         print(f"\n{printable(row['set'])}: {printable(', '.join(row['titles']), 80)}")
         for one in row["suggestions"][:3]:
             print(f"  {one['score']:.2f}  {printable(one['name'])}{'  (exists)' if one['exists'] else ''}")
@@ -68,9 +75,14 @@ def stages(naming: Naming) -> list[Stage]:
     return [generator, Stage("reranker", load, SUGGESTIONS, 2048, 512, memory_gib=0.5)]
 
 
-def best(top: int, known: Place | None, results: pa.Table) -> pa.Table:
-    """The first `top` suggestions, each marked with whether it exists."""
-    lists = pc.list_slice(results["suggestions"], 0, top).combine_chunks()
+def best(top: int, known: Place | None, declined: Sequence[Named], results: pa.Table, sets: pa.Table) -> pa.Table:
+    """The first `top` suggestions that were not declined for the set, each marked with whether it exists."""
+    lists = results["suggestions"].combine_chunks()
+    if declined:
+        refused, rows = Seen(declined), zip(lists.to_pylist(), sets["titles"].to_pylist())
+        kept = [[one for one in own if not refused.has_pair(one["name"], titles)] for own, titles in rows]
+        lists = pa.array(kept, lists.type)
+    lists = pc.list_slice(lists, 0, top)
     flat = lists.flatten()
     exists = pa.nulls(len(flat), pa.bool_())
     if known:

@@ -19,6 +19,7 @@ from .bulk.source import Tasks
 from .bulk.staging import Staged, stage
 from .bulk.store import now
 from .console import Progress, say
+from .ingested import run_at
 from .options import open_sets, settings_from
 from .outputs import claim, share_model
 from .report import write_report
@@ -30,8 +31,12 @@ from .train_worker import Plan, survey, train
 
 def run(args: Namespace) -> None:
     recipe = settings_from(Recipe, args)
-    sets = open_sets(args, args.sets, named=True)
-    validation = open_sets(args, args.validation, named=True) if args.validation else None
+    ingested = run_at(args.sets, "ingest")
+    sets, validation = open_sets(args, args.sets, named=True, split="train" if ingested else None), None
+    if args.validation:
+        validation = open_sets(args, args.validation, named=True)
+    elif ingested and ingested["counts"]["validation_sets"]:
+        validation = open_sets(args, args.sets, named=True, split="validation")
     start = resolve_generator(args.base, args.method)
     earlier, form = Card.read(start.fetch(weights=False), args.method), INPUT_FORMS[args.method]
     card = replace(earlier, input=form, input_tokens=args.input_tokens or INPUT_TOKENS[form], ranker=None)

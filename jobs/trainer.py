@@ -74,6 +74,8 @@ def run_training(loop: Callable[[], None], crew: Crew, storage: Place, name: str
     failure = storage / f"{name}.refused"
 
     def on_worker() -> None:
+        for name in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+            os.environ.setdefault(name, "32")  # oneDNN keeps a plan for each shape of batch, which adds up to gigabytes
         import torch
 
         torch.set_num_threads(crew.cpus)
@@ -103,6 +105,8 @@ def run_training(loop: Callable[[], None], crew: Crew, storage: Place, name: str
     )
     try:
         trainer.fit()
+    except SystemExit:  # from Ray's own handler of Ctrl-C
+        raise KeyboardInterrupt from None
     except ray.train.TrainingFailedError as error:
         raise RunError(f"training failed; run the command again to resume. {error}") from None
     if failure.is_file():

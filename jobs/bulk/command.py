@@ -60,8 +60,14 @@ class BulkCommand:
             device = last["device"] if device == "auto" else device
         return choose_compute(device, precision)
 
-    def run(self, prepare: Callable[[Staged], Job], survey: Callable[[Findings], dict[str, Any]]) -> dict[str, Any]:
-        """`prepare` is called once the input is read and found fit. `survey` gives what the report is to show."""
+    def read(self) -> Staged:
+        return self.refresh.read(self.args.allow_shrink)
+
+    def run(self, prepare: Callable[[Staged], Job], complete: Callable[[Findings], dict[str, Any]]) -> dict[str, Any]:
+        """`prepare` is called once the input is read and found fit.
+
+        `complete` does the steps that need all results, before they are published. It gives what the report shows.
+        """
         args = self.args
         claim(self.out, args.command)
         with ray_session(args.address, self.out / "ray.log"):
@@ -71,14 +77,15 @@ class BulkCommand:
             try:
                 self.runner = RayRunner(attempt.marker, self.out, args.actors, args.gpu_share)
                 self.refresh = Refresh(attempt, self.runner, self.source, args.limit)
-                staged = self.refresh.read(args.allow_shrink)
+                staged = self.read()
                 job = prepare(staged)
                 pins = {"models": job.models, "settings": job.settings, "precision_asked": args.precision}
                 (self.out / "work" / "pins.json").write_json(pins)
                 run = self.refresh.finish(staged, job, args.command) | pins
                 with self.refresh.timed("report"):
                     findings = Findings(attempt, run, staged, job.stages[-1].stored, self.runner)
-                    write_report(attempt.generation, run, rejects=findings.rejects(), **survey(findings))
+                    shown = complete(findings)
+                    write_report(attempt.generation, run, rejects=findings.rejects(), **shown)
                 run = attempt.publish(run)
             except Exception:
                 with contextlib.suppress(OSError):

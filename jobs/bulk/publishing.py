@@ -23,7 +23,7 @@ from .worker import KEYED, Stage
 class Publisher:
     staged: Staged
     stage: Stage  # the last
-    finish: Callable[[pa.Table], pa.Table]  # from the stage's whole output to what is published
+    finish: Callable[[pa.Table, pa.Table], pa.Table]  # from the stage's output and the shown columns, what is published
     done: Sequence[Shard]
     failed: Sequence[Shard]
     fresh: Sequence[Shard]  # what this attempt computed
@@ -73,7 +73,7 @@ class Publisher:
         source = self.staged.source
         rows = shards.read(joined, span, pa.schema([*self._row, *self._output])).sort_by("order")
         good, bad = rows.filter(rows["reason"].is_null()), rows.filter(rows["reason"].is_valid())
-        finished = self.finish(good.select(self._output.names).drop_columns("reason"))
+        finished = self.finish(good.select(self._output.names).drop_columns("reason"), good.select(list(source.shown)))
         results = {
             source.id_name: good["id"],
             **{name: finished[name] for name in finished.column_names},

@@ -28,7 +28,7 @@ class Runner(Tasks, Protocol):
     def compute(self, stage: Stage, units: Sequence[Unit]) -> Iterator[int]: ...
 
 
-def _whole(results: pa.Table) -> pa.Table:
+def _whole(results: pa.Table, shown: pa.Table) -> pa.Table:
     return results
 
 
@@ -37,12 +37,20 @@ class Job:
     stages: Sequence[Stage]
     models: dict[str, dict[str, str]]  # by role: name and revision
     settings: dict[str, Any]  # with the revisions, all that decides a result besides the row itself
-    finish: Callable[[pa.Table], pa.Table] = _whole
+    finish: Callable[[pa.Table, pa.Table], pa.Table] = _whole
     notes: dict[str, Any] = field(default_factory=dict)  # more for run.json
 
     @property
     def fingerprint(self) -> str:
         return fingerprint({role: model["revision"] for role, model in self.models.items()}, self.settings)
+
+
+def require_little_loss(gone: int, before: int, unit: str) -> None:
+    if 5 * gone > before:
+        raise InputError(
+            f"{gone:,} of the {before:,} published {unit} would vanish, so nothing was changed. If this input is "
+            "complete, give --allow-shrink"
+        )
 
 
 class Refresh:
@@ -56,21 +64,22 @@ class Refresh:
         yield
         self.seconds[step] = round(self.seconds.get(step, 0) + time.monotonic() - began, 2)
 
-    def read(self, allow_shrink: bool = False) -> Staged:
+    def stage(self) -> Staged:
         attempt = self.attempt
         with self.timed("read"):
             ledger, old_ledger = attempt.generation / "ledger", attempt.old_shards("ledger")
-            staged = stage(self.source, self.runner, attempt.scratch, self.limit, ledger, old_ledger)
+            return stage(self.source, self.runner, attempt.scratch, self.limit, ledger, old_ledger)
+
+    def read(self, allow_shrink: bool = False) -> Staged:
+        """Stage an input, and check that it is fit to replace the published one."""
+        staged = self.stage()
         staged.require_readable()
         counts = staged.counts
         # With no ids, an edited row looks like a removed one, so a few of those are not held against a small file.
         gone = counts["removed"] if self.source.has_ids or counts["removed"] > 20 else 0
         gone = max(gone, counts["before"] - (counts["input"] - counts["unreadable"]))
-        if 5 * gone > counts["before"] and not allow_shrink and not attempt.previous.get("limit"):
-            raise InputError(
-                f"{gone:,} of the {counts['before']:,} published {self.source.unit} would vanish, so nothing was "
-                "changed. If this input is complete, give --allow-shrink"
-            )
+        if not allow_shrink and not self.attempt.previous.get("limit"):
+            require_little_loss(gone, counts["before"], self.source.unit)
         return staged
 
     def finish(self, staged: Staged, job: Job, command: str) -> dict[str, Any]:

@@ -79,9 +79,9 @@ class Source(Protocol):
         """From all that was gathered for some idents, one row for each review or set."""
 
 
-def file_groups(files: Sequence[Place], width: int) -> list[list[tuple[int, Place]]]:
-    """Runs of neighbouring files with their indexes, a few for each task that can run."""
-    size = -(-len(files) // (4 * width))
+def file_groups(files: Sequence[Place], width: int, limit: int | None = None) -> list[list[tuple[int, Place]]]:
+    """Runs of neighbouring files with their indexes: a few for each task that can run, or one to count to a limit."""
+    size = len(files) if limit else -(-len(files) // (4 * width))
     indexed = list(enumerate(files))
     return [indexed[start : start + size] for start in range(0, len(files), size)]
 

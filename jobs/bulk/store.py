@@ -39,12 +39,16 @@ def published(out: Place) -> dict[str, Any]:
 
 
 def batches(folder: Place) -> Iterator[pa.RecordBatch]:
-    """A generation's results or rejects, in order."""
-    if not folder.is_folder():
+    """Of a Parquet file or a folder of them, such as a generation's results, in order."""
+    if not (folder.is_folder() or folder.is_file()):
         raise InputError(f"{folder} is missing")
-    for file in folder.files():
+    for file in folder.files() if folder.is_folder() else [folder]:
         if file.name.endswith(".parquet"):
             yield from shards.open_parquet(file).iter_batches(4096)
+
+
+def rows_in(folder: Place) -> Iterator[dict[str, Any]]:
+    return (row for batch in batches(folder) for row in batch.to_pylist(maps_as_pydicts="lossy"))
 
 
 class Attempt:

@@ -50,7 +50,7 @@ class Findings:
 def _by_reason(file: Place) -> tuple[Counter[str], dict[str, list[dict[str, Any]]]]:
     counts: Counter[str] = Counter()
     examples: dict[str, list[dict[str, Any]]] = {}
-    for batch in open_parquet(file).iter_batches(columns=["file", "row", "reason"]):
+    for batch in open_parquet(file).iter_batches():
         for row in batch.to_pylist():
             kind = re.split(r"[:,] ", row["reason"])[0]
             counts[kind] += 1

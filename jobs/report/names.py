@@ -1,6 +1,7 @@
 """The report's part on suggestions: the most confident sets, and which of them are new."""
 
 import heapq
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -8,10 +9,11 @@ import pyarrow.compute as pc
 
 from ...storage import Place
 from ..bulk.shards import open_parquet
+from ..bulk.store import rows_in
 from .findings import Findings
 
 LISTED = 1500
-_MEMBERS = 12
+_MEMBERS = 60
 
 
 def survey_names(findings: Findings) -> dict[str, Any]:
@@ -26,6 +28,17 @@ def survey_names(findings: Findings) -> dict[str, Any]:
     return {"sets": rows}
 
 
+def survey_proposals(findings: Findings) -> dict[str, Any]:
+    """They are in order already, and marked as new or not."""
+    rows = map(_shortened, islice(rows_in(findings.results), LISTED))
+    return {"sets": [{**row, "new": row["new"] and bool(findings.attempt.previous)} for row in rows]}
+
+
+def _shortened(row: dict[str, Any]) -> dict[str, Any]:
+    titles = [title[:255] for title in row["titles"][:_MEMBERS]]
+    return {**row, "suggestions": row["suggestions"][:5], "titles": titles, "size": len(row["titles"])}
+
+
 def _score(row: dict[str, Any]) -> float:
     return row["suggestions"][0]["score"]
 
@@ -38,10 +51,7 @@ def _named(file: Place) -> pa.Table:
 def _surest(file: Place) -> list[dict[str, Any]]:
     table = _named(file)
     scores = pc.struct_field(pc.list_element(table["suggestions"], 0), "score")
-    return [
-        {**row, "suggestions": row["suggestions"][:5], "titles": row["titles"][:_MEMBERS], "size": len(row["titles"])}
-        for row in table.take(pc.array_sort_indices(scores, "descending")[:LISTED]).to_pylist()
-    ]
+    return list(map(_shortened, table.take(pc.array_sort_indices(scores, "descending")[:LISTED]).to_pylist()))
 
 
 def _best_names(file: Place, sets: list[str]) -> set[tuple[str, str]]:

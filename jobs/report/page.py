@@ -8,8 +8,8 @@ import jinja2
 from ...storage import Place
 
 
-def write_report(folder: Place, run: dict[str, Any], **shown: Any) -> None:
-    """`shown` is what the template named after the run's command reads."""
+def write_report(folder: Place, run: dict[str, Any], page: str = "", **shown: Any) -> None:
+    """`shown` is what the page's template reads. By default that is the one named after the run's command."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -18,4 +18,5 @@ def write_report(folder: Place, run: dict[str, Any], **shown: Any) -> None:
     )
     pages.filters["count"] = "{:,}".format
     pages.filters["percent"] = "{:.1%}".format
-    (folder / "report.html").write(pages.get_template(f"{run['command']}.html").render(run=run, **shown).encode())
+    template = pages.get_template(f"{page or run['command']}.html")
+    (folder / "report.html").write(template.render(run=run, **shown).encode())

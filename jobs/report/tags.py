@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...actors.schemas import REVIEWS
+from ...actors.schemas import NAMES, REVIEWS
 from ...storage import Place
 from ...text import clean
 from ..bulk import shards
@@ -22,15 +22,15 @@ _CONTEXT = 160  # characters on each side of the evidence
 
 
 def survey_tags(findings: Findings) -> dict[str, Any]:
-    """Also notes each aspect's count in the run, for the next report to compare with."""
+    """Also notes each aspect's count, for the next report to compare with, and keeps a sample for `discover`."""
     run, previous = findings.run, findings.attempt.previous
     names, total = [aspect["name"] for aspect in run["aspects"]], run["counts"]["results"]
     common = _common_values(findings, run["keep"])
     sums = sum(findings.over(findings.results, _sums, names, common), _Sums())
     run["label_counts"] = dict(zip(names, sums["all"][1:].astype(int).tolist()))
-    span = shards.buckets(findings.staged.shards)[0]  # slots are hashes, so any one bucket is a fair sample
-    cache = shards.listed(findings.attempt.generation / "cache")
-    [samples] = findings.tasks.map(_samples, [(findings.staged, cache, span, findings.cached, names)])
+    generation = findings.attempt.generation
+    run["sample"] = (generation / "sample.parquet").relative_to(findings.attempt.out)
+    [samples] = findings.tasks.map(_samples, [(findings.staged, generation, findings.cached, run["aspects"])])
     numeric = [name for name in common if sums["numbers", name][0] >= 0.9 * sums["filled", name][0] > 0]
     aspects = []
     for i, name in enumerate(names, 1):
@@ -102,11 +102,16 @@ def _sums(file: Place, names: Sequence[str], common: dict[str, list[str]]) -> _S
 
 
 def _samples(
-    staged: Staged, cache: list[shards.Shard], span: shards.Range, schema: pa.Schema, names: Sequence[str]
+    staged: Staged, generation: Place, schema: pa.Schema, aspects: Sequence[dict[str, Any]]
 ) -> dict[str, dict[str, list[dict[str, Any]]]]:
     """For each aspect, reviews near the middle of its scores, and those that only just have it."""
-    tags = shards.read(cache, span, schema).slice(0, 20_000)
+    names, real = [one["name"] for one in aspects], {one["name"] for one in aspects if not one["catch_all"]}
+    span = shards.buckets(staged.shards)[0]  # slots are hashes, so any one bucket is a fair sample
+    tags = shards.read(shards.listed(generation / "cache"), span, schema)
+    tags = tags.filter(tags["reason"].is_null()).slice(0, 10_000)
     texts = shards.look_up(tags["key"], staged.readable(span, pa.schema([*KEYED, *REVIEWS])))["text"]
+    evidence = [[sentence for name, sentence in own if name in real] for own in tags["evidence"].to_pylist()]
+    shards.to_parquet(pa.table({"text": texts, "evidence": pa.array(evidence, NAMES)}), generation / "sample.parquet")
     marks, found = _marks(tags["labels"], names), {}
 
     def shown(row: int, name: str) -> dict[str, Any]:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +14,7 @@ from ..hashing import digest
 from ..language import foreign_language
 from ..models import ModelRef
 from ..storage import Place
-from ..text import FUNCTION_WORDS, clean
+from ..text import clean
 from .decisions import Scorer, text_fault
 from .definitions import Aspect, Example
 from .encoder import Encoder
@@ -26,6 +24,7 @@ from .saved import Fitted
 from .settings import Settings
 from .student import Student, length_penalty
 from .teaching import TEACHERS, Lesson
+from .words import telling_words
 
 SAMPLE = 3000  # reviews, and also passages
 _FULL_FROM = 200  # passages; with fewer, larger encoders have too little to teach
@@ -103,7 +102,7 @@ class Fit:
         facts |= {
             "effort": effort,
             "teachers": [model.describe() for model in models[1:]],
-            "words": dict(zip(real, _telling_words(texts, margins[lesson.sample] > 0))),
+            "words": dict(zip(real, telling_words(texts, margins[lesson.sample] > 0))),
             "estimated_macro_f1": self._estimate(lesson, real),
         }
         return Outcome(self._fitted(weights, facts), Student(encoders[0], weights, self.aspects))
@@ -130,19 +129,3 @@ class Fit:
         golds = [self.examples[i].labels for i in predicted]
         present = [name for name in real if any(name in gold for gold in golds)]
         return round(tag_metrics(golds, list(predicted.values()), present)["macro_f1"], 1) if present else None
-
-
-def _telling_words(texts: Sequence[str], tagged: np.ndarray) -> list[list[str]]:
-    """For each aspect, the sample's words that most set its passages apart."""
-    words = [set(re.findall(r"[^\W\d_]{3,}", text.lower())) - FUNCTION_WORDS for text in texts]
-    everywhere = Counter(word for own in words for word in own)
-    found = []
-    for column in tagged.T:
-        inside = Counter(word for i in np.flatnonzero(column) for word in words[i])
-        merit = {word: count * (count / (everywhere[word] + 1) - column.mean()) ** 3 for word, count in inside.items()}
-        found.append(
-            sorted(
-                (word for word in merit if merit[word] > 0 and inside[word] > 1), key=lambda word: (-merit[word], word)
-            )[:15]
-        )
-    return found

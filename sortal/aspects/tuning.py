@@ -14,7 +14,7 @@ from .verbalizer import Verbalizer, classes
 
 BATCH = 5
 LEAST_STEPS, LEAST_PASSES = 30, 3
-MODEL_RATE, WEIGHT_RATE = 2e-5, 0.02
+MODEL_RATE, WEIGHT_RATE = 3.5e-5, 0.02
 FROZEN_STEPS, FROZEN_RATE = 200, 0.1
 PULL = 0.1  # of the weights towards 1
 

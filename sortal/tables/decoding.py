@@ -11,7 +11,7 @@ from ..storage import Place
 MAX_LINE = 16_000_000  # characters
 
 
-def lines(file: Place, encoding: str = "utf-8") -> Iterator[str]:
+def lines(file: Place, encoding: str = "utf-8", longest: int = MAX_LINE) -> Iterator[str]:
     """Decode by the byte-order mark, or else by `encoding`, and never guess."""
     if webencodings.lookup(encoding) is None:
         raise InputError(f"--encoding {encoding} is unknown; try utf-8, windows-1252, utf-16le or shift_jis")
@@ -20,13 +20,13 @@ def lines(file: Place, encoding: str = "utf-8") -> Iterator[str]:
     undecodable = InputError(f"{file} is not {found.name} text: name its encoding, as in --encoding windows-1252")
     with io.TextIOWrapper(stream, found.codec_info.name, newline="") as text:
         try:
-            line = text.readline(MAX_LINE).removeprefix("\ufeff")
+            line = text.readline(longest).removeprefix("\ufeff")
             if "\0" in line:
                 raise undecodable
             while line:
-                if len(line) >= MAX_LINE - 1:
-                    raise InputError(f"{file} has a line of over {MAX_LINE:,} characters, the limit for one row")
+                if len(line) >= longest - 1:
+                    raise InputError(f"{file} has a line of over {longest:,} characters, the limit for one row")
                 yield line
-                line = text.readline(MAX_LINE)
+                line = text.readline(longest)
         except UnicodeError:
             raise undecodable from None

@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..errors import InputError
@@ -25,8 +26,10 @@ def format_of(file: Place) -> str | None:
     return FORMATS.get(os.path.splitext(stem)[1] if suffix in COMPRESSIONS else suffix)
 
 
-def find_files(location: str | os.PathLike[str]) -> list[Place]:
-    """The file at a location, or the tables that a folder or glob holds, sorted."""
+def find_files(
+    location: str | os.PathLike[str], wanted: Callable[[Place], object] = format_of, kind: str = "table"
+) -> list[Place]:
+    """The file at a location, or the wanted files that a folder or glob holds, sorted."""
     place = Place.at(location)
     if place.is_file():
         return [place]
@@ -42,10 +45,11 @@ def find_files(location: str | os.PathLike[str]) -> list[Place]:
     for file in everything:
         parts = file.relative_to(root).split("/")
         hidden = any(part.startswith((".", "_", "~$")) for part in parts)  # markers, and a spreadsheet's lock
-        if not (hidden or file.path.startswith(outputs)) and format_of(file) and _matches(parts, pattern):
+        if not (hidden or file.path.startswith(outputs)) and wanted(file) and _matches(parts, pattern):
             files.append(file)
     if not files:
-        raise InputError(f"{place} holds no table: no file ends in {', '.join(FORMATS)}")
+        endings = f": no file ends in {', '.join(FORMATS)}" if kind == "table" else ""
+        raise InputError(f"{place} holds no {kind}{endings}")
     return files
 
 

@@ -1,0 +1,18 @@
+"""The one stage of `ingest`."""
+
+import pyarrow as pa
+
+from ..wikipedia.plain import plain_text
+from .schemas import extended
+
+
+class ParserActor:
+    """Adds `text` to a batch with `lead` and `namespaces`. With no namespaces, the lead is plain text already."""
+
+    def __init__(self, threads: int = 0) -> None:
+        pass
+
+    def __call__(self, batch: pa.Table) -> pa.Table:
+        rows = zip(batch["lead"].to_pylist(), batch["namespaces"].to_pylist())
+        texts = [plain_text(lead, frozenset(namespaces)) if namespaces else lead for lead, namespaces in rows]
+        return extended(batch, pa.table({"text": pa.array(texts, pa.string())}))

@@ -1,0 +1,1 @@
+"""From the records of a Wikipedia dump to entities and categories."""
