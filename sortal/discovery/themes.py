@@ -107,6 +107,10 @@ def _nouns(texts: Sequence[str], is_open: np.ndarray, taken: set[frozenset[str]]
     common = sorted((word for word in holders if len(holders[word]) > 1), key=lambda word: (-len(holders[word]), word))
     kinds = ("NN", "JJ") if K["adj"] else ("NN",)
     nouns = [
-        word for word in common if not wording(word) <= _EVERYDAY and wording(word) not in taken and tag(word, tokenize=False)[0][1].startswith(kinds)
+        word
+        for word in common
+        if not wording(word) <= _EVERYDAY
+        and wording(word) not in taken
+        and tag(word, tokenize=False)[0][1].startswith(kinds)
     ]
     return {word: holders[word] for word in nouns[:_NOUNS]}

@@ -1,4 +1,4 @@
-"""Frozen linear layers that multiply in int8, forwards and backwards: most of the work of tuning an adapter on a CPU."""
+"""Frozen linear layers that multiply in int8, forwards and backwards: most of the work of LoRA on a CPU."""
 
 from __future__ import annotations
 

@@ -67,7 +67,7 @@ def page_of(
     templates: Iterable[str] = (),
     redirect: bool = False,
 ) -> Page | None:
-    """None for any other page. `opening`, `categories` and `templates` come from the rendered page, if a dump has it."""
+    """None for any other page. `opening`, `categories` and `templates` are the rendered page's, if a dump has it."""
     if namespace != CATEGORIES and (namespace != ARTICLES or redirect):
         return None
     source = wikitext.uncommented(source)
