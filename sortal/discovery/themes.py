@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -20,6 +21,9 @@ PASSAGES = 10_000  # that are read
 THEMES = 15
 _NOUNS = 300
 _LEAST = 3  # passages in a theme
+_NEAR = 0.3  # the cosine from which a passage is in a theme
+_MARGIN = 0.1  # by which a theme must beat the aspects, to take a passage that one of them caught
+_ALIKE = 0.5  # the cosine from which two themes are one
 # Nouns that reviews of anything use.
 _EVERYDAY = wording(
     """anyone someone everyone anything something everything nothing thing item product unit person people one bit lot
@@ -27,7 +31,6 @@ _EVERYDAY = wording(
     star opinion experience purchase buy order use work need love hate problem issue complaint drawback mistake
     apology choice pro con plus couple end rest"""
 )
-K = dict(near=0.3, own=0.4, margin=0.1, gp=1, ap=1, prod=2, same=0.5, adj=0, tight=0.5, bg=0.25, all=1)
 
 
 @dataclass(frozen=True)
@@ -55,39 +58,40 @@ def find_themes(
             break
     texts = list(owners)
     is_open = np.array([text not in caught for text in texts])
-    holders = _nouns(texts, is_open | bool(K["all"]), {wording(aspect.name) for aspect in aspects})
-    names = [*declined, *holders]
+    holders = _nouns(texts, {wording(aspect.name) for aspect in aspects})
     if not holders:
         return []
     raw, background = encoder.vectors(texts), encoder.vectors(BACKGROUND)
-    trust = len(texts) / (len(texts) + 50)
-    centre = background.mean(0) + trust * (1 - K["bg"]) * (raw.mean(0) - background.mean(0))
+    trust = 0.75 * len(texts) / (len(texts) + 50)
+    centre = (1 - trust) * background.mean(0) + trust * raw.mean(0)
     vectors = unit(raw - centre)
 
-    def described(own: Sequence[Aspect]) -> np.ndarray:
+    def described(own: Iterable[Aspect]) -> np.ndarray:
         return unit(np.array([encoder.vectors(seeds(aspect)).mean(0) for aspect in own]) - centre)
 
-    directions = described([Aspect(name) for name in names])
+    names = [*declined, *holders]
+    directions = described(map(Aspect, names))
     for i, name in enumerate(names):
-        if name in holders:
-            directions[i] = unit((1 - K["own"]) * directions[i] + K["own"] * unit(vectors[holders[name]].mean(0)))
-    existing = described([aspect for aspect in aspects if not aspect.catch_all])
+        if name in holders:  # towards what the word means in these reviews
+            directions[i] = unit(0.6 * directions[i] + 0.4 * unit(vectors[holders[name]].mean(0)))
+    existing = described(aspect for aspect in aspects if not aspect.catch_all)
     cosines = vectors @ directions.T  # passage, name
-    bar = np.where(is_open, K["near"], np.maximum(K["near"], (vectors @ existing.T).max(1) + K["margin"]))
+    bar = np.where(is_open, _NEAR, np.maximum(_NEAR, (vectors @ existing.T).max(1) + _MARGIN))
+    # A name is worth less the nearer it is to everyday talk, to an aspect, and above all to the product itself.
     everyday = np.sort(unit(background - centre) @ directions.T, 0)[-3:].mean(0)
-    merit = (1 - everyday.clip(0)) ** K["gp"] * (1 - (existing @ directions.T).max(0).clip(0, 1)) ** K["ap"]
-    merit *= (1 - (directions @ unit(raw.mean(0) - centre)).clip(0)) ** K["prod"]
+    nearness = np.array([everyday, (existing @ directions.T).max(0), directions @ unit(raw.mean(0) - centre)])
+    merit = ((1 - nearness.clip(0, 1)) ** [[1], [1], [3]]).prod(0)
     themes = list[Theme]()
     turned_down = list(reversed(range(len(declined))))
     while len(themes) < most:
         near = cosines > bar[:, None]
-        worth = merit * ((cosines - bar[:, None]).clip(0) ** K["tight"] * near).sum(0) * (near.sum(0) >= _LEAST)
+        worth = merit * np.sqrt((cosines - bar[:, None]).clip(0)).sum(0) * (near.sum(0) >= _LEAST)
         best = turned_down.pop() if turned_down else int(worth.argmax())
         if best >= len(declined) and not worth[best]:
             break
         members = near[:, best]
         bar[members] = np.inf
-        merit[directions @ directions[best] > K["same"]] = 0
+        merit[directions @ directions[best] > _ALIKE] = 0
         if best >= len(declined):
             rows = sorted(np.flatnonzero(members), key=lambda i: -cosines[i, best])
             words = telling_words(texts, members[:, None])[0][:8] or [names[best]]
@@ -96,21 +100,15 @@ def find_themes(
     return themes
 
 
-def _nouns(texts: Sequence[str], is_open: np.ndarray, taken: set[frozenset[str]]) -> dict[str, list[int]]:
-    """The commonest in open passages, with those that hold each."""
+def _nouns(texts: Sequence[str], taken: set[frozenset[str]]) -> dict[str, list[int]]:
+    """The commonest, with the passages that hold each."""
     from textblob.en import tag
 
     holders = defaultdict(list)
-    for index in np.flatnonzero(is_open):
-        for word in words_of(texts[index]):
-            holders[word].append(int(index))
+    for index, text in enumerate(texts):
+        for word in words_of(text):
+            holders[word].append(index)
     common = sorted((word for word in holders if len(holders[word]) > 1), key=lambda word: (-len(holders[word]), word))
-    kinds = ("NN", "JJ") if K["adj"] else ("NN",)
-    nouns = [
-        word
-        for word in common
-        if not wording(word) <= _EVERYDAY
-        and wording(word) not in taken
-        and tag(word, tokenize=False)[0][1].startswith(kinds)
-    ]
-    return {word: holders[word] for word in nouns[:_NOUNS]}
+    fresh = (word for word in common if not wording(word) <= _EVERYDAY and wording(word) not in taken)
+    nouns = (word for word in fresh if tag(word, tokenize=False)[0][1].startswith("NN"))
+    return {word: holders[word] for word in islice(nouns, _NOUNS)}
