@@ -73,7 +73,7 @@ def _write_tree(dumps: Dumps, root: str | None, file: Place) -> int:
     depths = layers({name: own for name, own in parents.items() if name not in hidden}, root)
     if root and len(depths) == 1:
         raise InputError(f"--root {root}: no category page of the dump names it as a parent")
-    unwritten = [{"name": name, "hidden": False} for name in sorted(depths.keys() - parents.keys())]
+    unwritten: list[Any] = [{"name": name, "hidden": False} for name in sorted(depths.keys() - parents.keys())]
     rows = [
         {**page, "parents": parents.get(page["name"], []), "layer": depths.get(page["name"])}
         for page in (*pages, *unwritten)

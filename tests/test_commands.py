@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from browser import shown_in
 from support import EXAMPLES, LANGUAGE_MODEL, read_csv, rows_of, run_of, write_jsonl
 
 from sortal import Tagger
@@ -121,3 +122,4 @@ def test_experiment_runs_seeds_at_once_and_keeps_its_cells(cluster, sortal, tmp_
     assert rows_of(out) == [{"suite": "hotels", "shots": 1, "seeds": 2, "macro_f1": mean, "std": std}]
     sortal(*command)
     assert (run_of(out)["counts"]["computed"], run_of(out)["counts"]["reused"]) == (0, 2)
+    assert f"hotels 1 2 {(a + b) / 2:.1f}" in shown_in(out)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 import yaml
+from browser import shown_in
 from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES, rows_of, run_of, write_jsonl
@@ -101,6 +102,9 @@ def test_from_a_dump_through_training_to_next_weeks_proposals(cluster, sortal, t
     assert run_of(out)["counts"]["computed"] == 1
     assert [name_of(row) for row in rows_of(out) if row["new"]] == ["Moons of Uranus"]
     assert set(map(name_of, rows_of(out))) == found.keys() - {"Moons of Saturn"} | {"Moons of Uranus"}
+    assert "Moons of Uranus new" in shown_in(out)
+    assert titan["text"] in shown_in(corpus)
+    assert "validation" in shown_in(model)
 
 
 def test_a_corpus_in_another_language_is_refused(sortal, tmp_path):
@@ -128,3 +132,4 @@ def test_a_theme_can_be_pasted_into_the_aspects_or_declined(cluster, sortal, tag
     (tmp_path / "declined.txt").write_text(f"{name}\n")
     sortal(*command, "--declined", tmp_path / "declined.txt")
     assert not any("pool" in row["description"] for row in rows_of(tmp_path / "out"))
+    assert "Themes that no aspect caught" in shown_in(tmp_path / "out")

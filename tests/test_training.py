@@ -18,6 +18,7 @@ from sortal.models import ModelRef, load_tokenizer
 from sortal.naming.entities import from_records
 from sortal.naming.examples import Examples
 from sortal.naming.folder import Card
+from sortal.naming.frozen import multiply_in_int8
 from sortal.naming.recipe import Recipe
 from sortal.naming.training import Learner
 from sortal.storage import Place
@@ -104,3 +105,15 @@ def test_all_weights_and_the_best_checkpoint_is_kept(tmp_path):
     assert first < second
     assert loss == pytest.approx(first, rel=0.4)
     assert Suggester.load(tmp_path, precision="fp32").suggest(example_sets()["Moons of Saturn"])
+
+
+@pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="it is used only on x86")
+def test_a_frozen_layer_in_int8_gives_nearly_the_same_output_and_gradient():
+    torch.manual_seed(0)
+    layer, x = torch.nn.Linear(96, 64).requires_grad_(False), torch.randn(2, 9, 96, requires_grad=True)
+    exact = layer(x)
+    multiply_in_int8(layer)
+    rounded, upstream = layer(x), torch.randn_like(exact)
+    gradients = [torch.autograd.grad(y, x, upstream)[0] for y in (exact, rounded)]
+    for wanted, found in ((exact, rounded), gradients):
+        assert 0 < (found - wanted).norm() / wanted.norm() < 0.15

@@ -19,6 +19,7 @@ from sortal.wikipedia.reading import pieces
 from sortal.wikipedia.tree import layers, split_of
 
 WIKI = (EXAMPLES / "wiki.xml").read_bytes()
+MARKUP = "{{,}},[[,]],|,=,'',<ref>,</ref>,<!--,-->,<b>,convert,lang,:,7,a, ,\n"
 SITE = Site("elwiki", {6: "Αρχείο", 14: "Κατηγορία"})
 
 
@@ -57,9 +58,7 @@ def test_unclosed_markup_is_a_fault_and_not_a_stall(opening):
     assert "unclosed markup" in page_of(SITE, 0, "Title", opening * 200_000).fault
 
 
-@given(
-    st.lists(st.sampled_from([*"{{ }} [[ ]] | = '' <ref> </ref> <!-- --> <b> convert lang : 7 a".split(), " ", "\n"]))
-)  # noqa: SIM905
+@given(st.lists(st.sampled_from(MARKUP.split(","))))
 def test_no_markup_is_left_of_any_wikitext(parts):
     assert not any(mark in text_of("".join(parts)) for mark in ("{{", "[[", "<ref>", "<!--"))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import json
 import re
 import tarfile
@@ -93,7 +92,7 @@ class Piece:
             return
         with self.file.fs.open_input_stream(self.file.path) as stream, tarfile.open(mode="r|", fileobj=stream) as tar:
             for member in filter(None, map(tar.extractfile, tar)):
-                yield from map(bytes.decode, io.BufferedReader(member))  # type: ignore[arg-type]
+                yield from map(bytes.decode, member)
 
 
 def pieces(file: Place, least: int) -> list[Piece]:

@@ -1,0 +1,40 @@
+"""Reports in a real browser. Those of the slower commands are opened by the commands' own tests."""
+
+from browser import report_of, shown_in
+from support import EXAMPLES, read_csv, rows_of, write_jsonl
+
+SCRIPT = "</script><script>alert(1)</script>"
+
+
+def test_the_tag_report(cluster, sortal, tagger_folder, tmp_path):
+    texts = [f"The breakfast {SCRIPT} was cold.", "Lovely breakfast.", "Far too noisy at night.", ""]
+    days = ["2026-01-05", "2026-01-20", "2026-02-01", ""]
+    rows = [{"text": text, "stars": stars, "day": day} for text, stars, day in zip(texts, (1, 4, 2, 5), days)]
+    command = ["--tagger", tagger_folder, "--keep", "stars", "--keep", "day", "--out", tmp_path / "out"]
+    sortal("tag", write_jsonl(tmp_path / "in.jsonl", rows), *command)
+    sortal("tag", write_jsonl(tmp_path / "in.jsonl", [*rows, rows[2]]), *command)
+    shown = shown_in(tmp_path / "out")
+    for part in (SCRIPT, "breakfast 50.0% 2 -16.7 2.50", "2026-01 2", "1 × the text is empty", "is the same"):
+        assert part in shown
+
+
+def test_search_and_decisions_that_the_next_run_reads(cluster, sortal, tmp_path):
+    rows, out = read_csv(EXAMPLES / "sets.csv"), tmp_path / "out"
+    rows[0]["title"] += f" '\"{SCRIPT}"
+    command = ["suggest", write_jsonl(tmp_path / "in.jsonl", rows), "--out", out]
+    sortal(*command)
+    before = {row["set"]: row["suggestions"][0]["name"] for row in rows_of(out)}
+    with report_of(out) as page:
+        assert SCRIPT in page.inner_text("body")
+        for words, button in (("SET-1", "Decline"), ("set-2", "Decline"), ("set-2", "Accept")):
+            page.fill("#search", words)
+            assert page.locator(".set:visible").count() == 1
+            page.locator(".set:visible").get_by_role("button", name=button).first.click()
+        for kind in ("accepted", "declined"):
+            with page.expect_download() as download:
+                page.get_by_text(f"Save {kind}").click()
+            download.value.save_as(tmp_path / download.value.suggested_filename)
+    sortal(*command, "--known", tmp_path / "accepted.jsonl", "--declined", tmp_path / "declined.jsonl")
+    after = {row["set"]: row["suggestions"][0] for row in rows_of(out)}
+    assert [name for name in after if after[name]["name"] != before[name]] == ["set-1"]
+    assert [name for name in after if after[name]["exists"]] == ["set-2"]
