@@ -2,6 +2,7 @@
 
 from ..discovery.proposals import Named
 from ..errors import InputError
+from ..storage import Place
 from ..tables import Table, as_list, as_text, find_files
 from ..tables.files import format_of
 from .known import Known
@@ -9,7 +10,7 @@ from .known import Known
 
 def read_declined(location: str | None, encoding: str) -> list[Named]:
     declined: list[Named] = []
-    for file in find_files(location) if location else ():
+    for file in filter(Place.size, find_files(location) if location else ()):  # a week may have declined nothing
         table = Table(file, "name", encoding)
         if not (format_of(file) and table.has("name")):
             declined += [(name, ()) for name in Known([file], "name", encoding).names() if name]

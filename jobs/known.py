@@ -27,7 +27,7 @@ class Known:
         return known
 
     def names(self) -> Iterator[str]:
-        for file in self.files:
+        for file in filter(Place.size, self.files):  # a report saves an empty one if nothing was accepted
             tables = (Table(file, name, self.encoding) for name in (self.column, "category", "name"))
             if table := next((table for table in tables if format_of(file) and table.has(table.anchor)), None):
                 for _, cells in table.rows([table.anchor]):

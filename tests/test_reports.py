@@ -34,7 +34,8 @@ def test_search_and_decisions_that_the_next_run_reads(cluster, sortal, tmp_path)
             with page.expect_download() as download:
                 page.get_by_text(f"Save {kind}").click()
             download.value.save_as(tmp_path / download.value.suggested_filename)
-    sortal(*command, "--known", tmp_path / "accepted.jsonl", "--declined", tmp_path / "declined.jsonl")
+            (tmp_path / f"{kind} nothing.jsonl").touch()
+    sortal(*command, "--known", tmp_path / "accepted*.jsonl", "--declined", tmp_path / "declined*.jsonl")
     after = {row["set"]: row["suggestions"][0] for row in rows_of(out)}
     assert [name for name in after if after[name]["name"] != before[name]] == ["set-1"]
     assert [name for name in after if after[name]["exists"]] == ["set-2"]

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-_JOINING = {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "the"}
+_JOINING = {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "s", "the"}
 
 
 def wording(name: str) -> frozenset[str]:
