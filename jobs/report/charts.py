@@ -41,9 +41,7 @@ def f1_against_shots(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 
 def loss_curves(history: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    lines = {
-        name: points
-        for name, key in (("training", "loss"), ("validation", "validation_loss"))
-        if (points := [(entry["step"], entry[key], 0.0) for entry in history if entry[key] is not None])
-    }
-    return [line_chart("Loss", "step", lines)] if lines else []
+    lines = {"training": [(step, loss, 0.0) for entry in history for step, loss in entry["curve"]]}
+    if validation := [(entry["step"], entry["validation_loss"], 0.0) for entry in history if entry["validation_loss"]]:
+        lines["validation"] = validation
+    return [line_chart("Loss", "step", lines)] if history else []

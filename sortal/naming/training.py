@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -20,6 +21,7 @@ from .frozen import multiply_in_int8
 from .recipe import Recipe
 
 VALIDATION_SETS = 400
+CURVE_POINTS = 40  # of the training loss, for the report
 
 
 class Learner:
@@ -89,12 +91,12 @@ class Learner:
                 self.optimizer.zero_grad()
                 losses.append(loss.detach())
                 if due := step % recipe.checkpoint_steps == 0 or step == total:
-                    self._record(step, total, torch.stack(losses).mean().item(), held_out)
+                    self._record(step, total, torch.stack(losses).tolist(), held_out)
                     losses.clear()
                 yield step, due
 
     @torch.no_grad()
-    def _record(self, step: int, total: int, loss: float, held_out: list[Pair]) -> None:
+    def _record(self, step: int, total: int, losses: list[float], held_out: list[Pair]) -> None:
         was_training = self.model.training
         self.model.eval()
         size = self.recipe.batch_size
@@ -103,7 +105,11 @@ class Learner:
         self.model.train(was_training)
         if not held_out or all(validation < entry["validation_loss"] for entry in self.history):
             self.best = self._copy()
-        self.history.append({"step": step, "of": total, "loss": loss, "validation_loss": validation or None})
+        span = 1 + total // CURVE_POINTS
+        ends = range(len(losses), 0, -span)
+        curve = [[step - len(losses) + end, round(fmean(losses[max(0, end - span) : end]), 4)] for end in ends]
+        entry = {"step": step, "of": total, "loss": fmean(losses), "validation_loss": validation or None}
+        self.history.append({**entry, "curve": curve[::-1]})
 
     def save_checkpoint(self, folder: Path) -> None:
         tensors = {f"now/{name}": weight for name, weight in self._copy().items()}
