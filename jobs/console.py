@@ -32,7 +32,8 @@ class Progress:
         if self.bar.disable and (now - self.shown > 15 or self.done >= self.total):
             self.shown, rate = now, self.done / (now - self.started)
             left = tqdm.format_interval((self.total - self.done) / rate) if rate else "?"
-            say(f"{self.label}: {self.done:,} of {self.total:,} {self.unit}, {rate:,.1f} a second, {left} left")
+            pace = f"{rate:,.1f} a second" if rate >= 1 else f"{60 * rate:.1f} a minute"
+            say(f"{self.label}: {self.done:,} of {self.total:,} {self.unit}, {pace}, {left} left")
 
     def __enter__(self) -> "Progress":
         return self

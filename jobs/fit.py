@@ -69,6 +69,8 @@ def fit_into(
     folder: Place, fit: Fit, staged: Staged | None, runner: RayRunner, compute: Compute, scratch: Place
 ) -> None:
     fit = replace(fit, model=share_model(fit.model, scratch))
+    for teacher in fit.teachers(staged.counts["input"] if staged else 0):
+        share_model(teacher, scratch)
     say("Fitting the tagger.")
     doubtful = runner.once(partial(_fit, folder, fit, staged, compute), compute, memory_gib(fit), scratch)
     show(Fitted.load(folder))

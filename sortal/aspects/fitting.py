@@ -70,6 +70,14 @@ class Fit:
             asked = "any" if config.get("vocab_size", 0) >= _MULTILINGUAL_FROM else "en"
         return [] if asked == "any" else sorted(code.strip().lower() for code in asked.split(","))
 
+    def teachers(self, passages: int) -> list[ModelRef]:
+        """They know English only, so by default another encoder stands alone."""
+        settings = self.settings
+        full = settings.effort == "full" or (
+            settings.effort == "auto" and passages >= _FULL_FROM and not settings.model
+        )
+        return [ModelRef.resolve(name) for name in TEACHERS if full and settings.method == "default"]
+
     def _fitted(self, weights: dict[str, np.ndarray], facts: dict[str, Any]) -> Fitted:
         return Fitted(self.aspects, self.settings, self.model, self.languages(), weights, facts)
 
@@ -91,16 +99,13 @@ class Fit:
 
     def _default(self, sample: Sequence[str], facts: dict[str, Any], compute: Compute, threads: int) -> Outcome:
         texts = self.passages_of(sample)
-        effort = self.settings.effort
-        if effort == "auto":  # the teachers know English only, so another encoder stands alone
-            effort = "full" if len(texts) >= _FULL_FROM and not self.settings.model else "quick"
-        models = [self.model, *map(ModelRef.resolve, TEACHERS if effort == "full" else ())]
+        models = [self.model, *self.teachers(len(texts))]
         encoders = [Encoder(model, compute, threads) for model in models]
         lesson = Lesson(self.aspects, self.examples, texts, encoders)
         weights, margins = lesson.learn(range(len(self.examples)))
         real = [aspect.name for aspect in self.aspects if not aspect.catch_all]
         facts |= {
-            "effort": effort,
+            "effort": "full" if models[1:] else "quick",
             "teachers": [model.describe() for model in models[1:]],
             "words": dict(zip(real, telling_words(texts, margins[lesson.sample] > 0))),
             "estimated_macro_f1": self._estimate(lesson, real),
