@@ -79,8 +79,8 @@ def fit_into(
 
 
 def memory_gib(fit: Fit) -> float:
-    """Tuning holds the weights, their gradients, Adam's two moments and the best weights so far."""
-    return 8 if fit.settings.method == "paper" and fit.examples and not fit.settings.frozen else 2.5
+    """Tuning holds the weights, and for half of them gradients, Adam's two moments and two copies."""
+    return 6 if fit.settings.method == "paper" and fit.examples and not fit.settings.frozen else 2.5
 
 
 def _fit(folder: Place, fit: Fit, staged: Staged | None, compute: Compute, threads: int) -> bytes | None:

@@ -13,8 +13,10 @@ from .passages import passages
 from .verbalizer import Verbalizer, classes
 
 BATCH = 5
-LEAST_STEPS, LEAST_PASSES = 30, 3
-MODEL_RATE, WEIGHT_RATE = 3.5e-5, 0.02
+LEAST_STEPS, LEAST_PASSES = 15, 3  # of one run
+MOST_RUNS, ALL_STEPS = 4, 120
+MODEL_RATE, WEIGHT_RATE = 6e-5, 0.02
+CATCH_ALL_LIFT = 2.0  # in log-odds: a catch-all covers far more than its few examples show
 FROZEN_STEPS, FROZEN_RATE = 200, 0.1
 PULL = 0.1  # of the weights towards 1
 
@@ -42,7 +44,7 @@ def tune(
     frozen: bool,
     seed: int,
 ) -> None:
-    """Train in place. With validation examples, the pass that gets most of them right is kept."""
+    """Train in place. Short runs differ much by chance, so several are averaged, each by its validation accuracy."""
     masked = verbalizer.model
     prompts, targets = _rows(verbalizer, aspects, examples)
     held_prompts, held_targets = _rows(verbalizer, aspects, validation)
@@ -61,35 +63,51 @@ def tune(
     rng = random.Random(seed)
     masked.unround()
     network = masked.model
-    network.get_input_embeddings().requires_grad_(False)
+    network.base_model.requires_grad_(False)
+    layers = next(module for module in network.modules() if isinstance(module, torch.nn.ModuleList))
+    layers[len(layers) // 2 :].requires_grad_()
     if masked.compute.device == "cpu":
         network.set_attn_implementation("eager")  # fused attention has a slow backward on CPUs
-    weights = [weight for weight in network.parameters() if weight.requires_grad]
-    groups = [{"params": weights, "lr": MODEL_RATE}, {"params": [log_weights], "lr": WEIGHT_RATE}]
-    adam = torch.optim.AdamW(groups, fused=True)
-    steps = math.ceil(len(prompts) / BATCH)
-    passes = max(LEAST_PASSES, math.ceil(LEAST_STEPS / steps))
-    total = passes * steps
-    schedule = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: min((step + 1) / 3, 1, 2 * (1 - step / total)))
-    best: tuple[float, list[torch.Tensor]] = (-1, [])
-    for done in range(1, passes + 1):
-        network.train()
-        order = rng.sample(range(len(prompts)), len(prompts))
-        for batch in (order[i : i + BATCH] for i in range(0, len(order), BATCH)):
-            logits = masked.logits([prompts[i] for i in batch])
-            verbalizer.loss(logits, targets[batch]).mean().backward()
-            torch.nn.utils.clip_grad_norm_(weights, 1.0)
-            adam.step()
-            adam.zero_grad()
-            schedule.step()
-        network.eval()
-        if held_prompts and 2 * done > passes:  # the early passes are never the best
-            chosen = masked.map(verbalizer.shares, held_prompts).argmax(1)
-            right = float(held_targets[torch.arange(len(chosen)), chosen].sum())
-            if right >= best[0]:
-                best = (right, [weight.detach().to(masked.compute.dtype, copy=True) for weight in weights])
-                best[1].append(log_weights.detach().clone())
-    for weight, value in zip([*weights, log_weights], best[1]):
-        weight.data.copy_(value)
+    weights = [*(weight for weight in network.parameters() if weight.requires_grad), log_weights]
+    start, mean = ([weight.detach().clone() for weight in weights] for _ in range(2))
+    each_pass = math.ceil(len(prompts) / BATCH)
+    passes, trust = max(LEAST_PASSES, math.ceil(LEAST_STEPS / each_pass)), 0.0
+    for _ in range(min(MOST_RUNS, math.ceil(ALL_STEPS / (passes * each_pass)))):
+        batches = [batch for _ in range(passes) for batch in _mixed_batches(targets.argmax(1).tolist(), rng)]
+        _run(verbalizer, weights, [([prompts[i] for i in batch], targets[batch]) for batch in batches])
+        chosen = masked.map(verbalizer.shares, held_prompts).argmax(1) if held_prompts else []
+        own = (1 + sum(float(wanted[i]) for wanted, i in zip(held_targets, chosen))) ** 4
+        trust += own
+        for weight, first, average in zip(weights, start, mean):
+            average.lerp_(weight.data, own / trust)
+            weight.data.copy_(first)
+    for weight, average in zip(weights, mean):
+        weight.data.copy_(average)
     log_weights.requires_grad_(False)
+    log_weights += CATCH_ALL_LIFT * verbalizer.members[int(verbalizer.catch_all.argmax())]
     network.to(masked.compute.dtype).set_attn_implementation("sdpa")
+
+
+def _mixed_batches(labels: Sequence[int], rng: random.Random) -> list[list[int]]:
+    """One pass, with each class spread evenly over it."""
+    groups = [[row for row, label in enumerate(labels) if label == one] for one in sorted(set(labels))]
+    places = [
+        ((i + rng.random()) / len(rows), row) for rows in groups for i, row in enumerate(rng.sample(rows, len(rows)))
+    ]
+    order = [row for _, row in sorted(places)]
+    return [order[i : i + BATCH] for i in range(0, len(order), BATCH)]
+
+
+def _run(verbalizer: Verbalizer, weights: list[torch.Tensor], batches: Sequence[tuple[list, torch.Tensor]]) -> None:
+    """The last of the weights are the words'."""
+    groups = [{"params": weights[:-1], "lr": MODEL_RATE}, {"params": weights[-1:], "lr": WEIGHT_RATE}]
+    adam, total = torch.optim.AdamW(groups, fused=True), len(batches)
+    schedule = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: min((step + 1) / 3, 1, 2 * (1 - step / total)))
+    verbalizer.model.model.train()
+    for prompts, targets in batches:
+        verbalizer.loss(verbalizer.model.logits(prompts), targets).mean().backward()
+        torch.nn.utils.clip_grad_norm_(weights[:-1], 1.0)
+        adam.step()
+        adam.zero_grad()
+        schedule.step()
+    verbalizer.model.model.eval()
