@@ -8,7 +8,7 @@ from collections import defaultdict
 from itertools import islice
 
 from sklearn.cluster import MiniBatchKMeans
-from suggest_speed import column_rows
+from timing import column_rows
 
 from sortal import Suggester
 from sortal.aspects.encoder import Encoder

@@ -1,51 +1,39 @@
-"""Sets named in a second, beside the paper's method written with stock `transformers`, in one run.
+"""Naming, beside the paper's method in stock `transformers` and beside CTranslate2."""
 
-Models are loaded before timing, except in the row for the whole command. No set is used twice by one contender.
-"""
-
-import argparse
 import json
-import statistics
-import subprocess
-import sys
-import time
-from itertools import islice
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+from timing import Contest, at_best_batch, column_rows, python, rates
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from sortal import Suggester
-from sortal.compute import Compute
-from sortal.jobs.console import print_table
+from sortal.compute import Batcher, Compute
 from sortal.naming.conceptual import conceptual_text
 from sortal.naming.entities import from_records
-from sortal.naming.folder import Card, load_merged, resolve_generator
+from sortal.naming.folder import Card, load_merged, model_input, resolve_generator
 from sortal.naming.prompts import TEMPLATES, ensemble, representative
-from sortal.naming.suggester import LANGUAGE_MODEL
-from sortal.storage import Place
-from sortal.tables import Table
+from sortal.naming.suggester import LANGUAGE_MODEL, Naming
 
 
 class Stock:
     """The same weights and text preparation. `generate` takes a batch of sets, and GPT-2 a set's 50 sentences."""
 
-    def __init__(self, device: str, batch_size: int) -> None:
-        compute, folder = (
-            Compute(device, "bf16" if device == "cuda" else "fp32"),
-            resolve_generator(None, "paper").fetch(),
-        )
-        self.device, self.batch_size = device, batch_size
+    def __init__(self, device: str) -> None:
+        compute = Compute(device, "bf16" if device == "cuda" else "fp32")
+        folder = resolve_generator(None, "paper").fetch()
+        self.device = device
         self.bart = load_merged(folder, Card.read(folder, "paper"), compute)
         self.bart_tokens = AutoTokenizer.from_pretrained("facebook/bart-base")
         self.gpt = AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL, dtype=compute.dtype).to(device)
         self.gpt_tokens = AutoTokenizer.from_pretrained(LANGUAGE_MODEL, pad_token="<|endoftext|>")
 
     @torch.inference_mode()
-    def __call__(self, sets: list) -> list[list[str]]:
+    def __call__(self, sets: list, batch_size: int) -> list[list[str]]:
         rankings = []
-        for start in range(0, len(sets), self.batch_size):
-            batch = [from_records(members) for members in sets[start : start + self.batch_size]]
+        for start in range(0, len(sets), batch_size):
+            batch = [from_records(members) for members in sets[start : start + batch_size]]
             texts = [conceptual_text([member["text"] for member in members]) for members in batch]
             inputs = self.bart_tokens(texts, padding=True, truncation=True, max_length=512, return_tensors="pt")
             beams = self.bart.generate(
@@ -77,53 +65,30 @@ class Stock:
         return ((losses.view_as(mask) * mask).sum(1) / mask.sum(1)).view(len(names), -1).mean(1).exp().tolist()
 
 
-def column_rows(path: str, columns: list[str]):
-    return (cells for _, cells in Table(Place.at(path), columns[0]).rows(columns))
-
-
-def rates(name_sets, sets: list, size: int, rounds: int) -> list[float]:
-    name_sets(sets[-1:])  # warms up
-    found = []
-    for start in range(0, size * rounds, size):
-        began = time.perf_counter()
-        name_sets(sets[start : start + size])
-        found.append(size / (time.perf_counter() - began))
-    return found
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", help="a row for each set, with `titles`")
-    parser.add_argument("--entities", required=True)
-    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
-    parser.add_argument("--size", type=int, default=6, help="sets in each round; the default method takes 8 times that")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--batch-size", type=int, default=2, help="of the stock method")
-    parser.add_argument("--out", help="also time the whole command on all the sets, into this new folder")
-    args = parser.parse_args()
-
+def contests(listed: str, entities: str, device: str, scale: int, scratch: Path) -> Iterator[Contest]:
     fields = ["title", "text", "categories"]
-    corpus = {cells[0]: dict(zip(fields, cells)) for cells in column_rows(args.entities, fields)}
-    wanted = islice(column_rows(args.sets, ["titles"]), 8 * args.size * args.rounds + 1)
-    sets = [[corpus[title] for title in titles] for (titles,) in wanted]
+    corpus = {cells[0]: dict(zip(fields, cells)) for cells in column_rows(entities, fields)}
+    sets = [[corpus[title] for title in titles] for (titles,) in column_rows(listed, ["titles"])]
+    stock = rates(at_best_batch(Stock(device), sets, [scale, 4 * scale]), sets, 4 * scale)
+    paper = rates(Suggester.load(method="paper", device=device).suggest_many, sets, 4 * scale)
+    default = rates(Suggester.load(device=device).suggest_many, sets, 64 * scale)
+    yield "suggest", "the paper's method, stock", default, stock
+    yield "suggest, paper", "the paper's method, stock", paper, stock
+    if device == "cpu":
+        generator = Naming.choose(method="paper", device=device).load_generator()
 
-    measured = {"paper, stock transformers": rates(Stock(args.device, args.batch_size), sets, args.size, args.rounds)}
-    for method, size in (("paper", args.size), ("default", 8 * args.size)):
-        suggester = Suggester.load(method=method, device=args.device)
-        measured[f"{method}, Suggester"] = rates(suggester.suggest_many, sets, size, args.rounds)
-    if args.out:
-        began = time.perf_counter()
-        command = ["suggest", args.sets, "--entities", args.entities, "--device", args.device, "--out", args.out]
-        subprocess.run([sys.executable, "-m", "sortal", *command], check=True, stdout=subprocess.DEVNULL)
-        computed = json.loads(Path(args.out, "run.json").read_text())["counts"]["computed"]
-        measured[f"default, whole command, {computed:,} sets"] = [computed / (time.perf_counter() - began)]
-    peer = statistics.harmonic_mean(measured["paper, stock transformers"])
-    rows = [
-        [name, f"{(rate := statistics.harmonic_mean(own)):.2f}", f"{min(own):.2f} to {max(own):.2f}", rate / peer]
-        for name, own in measured.items()
-    ]
-    print_table(["method", "sets a second", "range over rounds", "times stock"], rows)
+        def generate(texts: list[str], batch_size: int) -> None:
+            generator.batcher = Batcher(512 * batch_size)
+            generator.complete(texts)
 
-
-if __name__ == "__main__":
-    main()
+        texts = [model_input(from_records(members), "conceptual") for members in sets[:64]]
+        yield (
+            "suggest",
+            "CTranslate2 int8, 512 tokens",
+            default,
+            rates(at_best_batch(generate, texts, [1, 4, 16]), texts, 16),
+        )
+    out = scratch / "names"
+    whole = python("-m", "sortal", "suggest", listed, "--entities", entities, "--device", device, "--out", out)
+    computed = json.loads((out / "run.json").read_text())["counts"]["computed"]
+    yield f"suggest, whole command, {computed:,} sets", "the paper's method, stock", [computed / whole], stock

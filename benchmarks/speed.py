@@ -1,0 +1,47 @@
+"""Every path beside its peers, in one run. Models are loaded before timing, except for fits and whole commands."""
+
+import argparse
+import tempfile
+from pathlib import Path
+from statistics import harmonic_mean
+
+from sortal.jobs.console import print_table
+from sortal.jobs.experiment import find_suites
+
+
+def spread(rates: list[float]) -> str:
+    low, mean, high = (f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (min(rates), harmonic_mean(rates), max(rates)))
+    return f"{mean} ({low} to {high})" if rates[1:] else mean
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", nargs=2, metavar=("SETS", "CORPUS"), help="time naming; SETS lists titles")
+    parser.add_argument(
+        "--reviews", nargs=2, metavar=("SUITE", "SUITES"), help="time tagging: fit on one, tag the rest"
+    )
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
+    args, found = parser.parse_args(), []
+    scale = 8 if args.device == "cuda" else 1  # of batches and rounds
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.sets:
+            import suggest_speed
+
+            found += suggest_speed.contests(*args.sets, args.device, scale, Path(scratch))
+        if args.reviews:
+            import tag_speed
+
+            [suite], sentences = (
+                find_suites(args.reviews[:1]),
+                tag_speed.distinct_sentences(find_suites(args.reviews[1:])),
+            )
+            found += tag_speed.contests(suite, sentences, args.device, scale, Path(scratch))
+    rows = [
+        [path, name, spread(own), spread(peer), f"{harmonic_mean(own) / harmonic_mean(peer):.2f}"]
+        for path, name, own, peer in found
+    ]
+    print_table(["path", "peer", "rows a second", "the peer's", "times as fast"], rows)
+
+
+if __name__ == "__main__":
+    main()
