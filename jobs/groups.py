@@ -36,7 +36,8 @@ _LEAST_GROUPS = 200
 _PROFILE = pa.schema([("title", pa.string()), ("words", NAMES), ("categories", NAMES)])
 _ANCHORED = _PROFILE.append(pa.field("anchor", pa.string()))
 _GROUPS = pa.schema(
-    {"set": pa.string(), "parent": pa.string(), "merit": pa.float64(), "titles": NAMES, "categories": pa.list_(NAMES)}
+    {"set": pa.string(), "parent": pa.string(), "merit": pa.float64(), "titles": NAMES}
+    | dict.fromkeys(["words", "categories"], pa.list_(NAMES))
 )
 
 

@@ -19,9 +19,10 @@ PARENTS = {"Ships": ["Boats"], "Boats": ["Ships"], "Tall ships": ["Ships"]}
 KNOWN = Wiki({**{name_key(name): name for name in PARENTS}, "vessels": "Ships"}, PARENTS)
 
 
-def named(name, members, score=0.5, categories=()):
+def named(name, members, score=0.5, categories=(), words=None):
     own = [list(categories) if title.isupper() else [] for title in members]
     group = {"set": f"{name} {members}", "parent": None, "titles": list(members), "categories": own}
+    group["words"] = words or [[] for _ in members]
     return group, [{"name": name, "score": score}]
 
 
@@ -29,6 +30,13 @@ def test_what_exists_is_never_new_and_a_subcategory_is_membership():
     [one], _ = propose([named("vessels", "ABcd", categories=["Tall ships"])], KNOWN, [], [])
     assert (one["action"], name_of(one), one["titles"]) == ("add", "Ships", ["c", "d"])
     assert propose([named("Boats", "ABCD", categories=["Tall ships"])], KNOWN, [], [])[0] == []
+
+
+def test_members_that_do_not_bear_the_name_out_are_left_out():
+    words = [["village", "kent"]] * 3 + [["village", "essex"]] * 3
+    groups = [named("Villages in Kent", "abcdef", words=words), named("Villages in Kent", "xyz", 0.4, words=words[3:])]
+    [one], _ = propose(groups, KNOWN, [], [])
+    assert (one["titles"], one["suggestions"][0]["evidence"]) == (list("abc"), ["Villages: 3 of 3", "Kent: 3 of 3"])
 
 
 def test_near_duplicates_merge_and_only_unseen_proposals_are_new():

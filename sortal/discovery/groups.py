@@ -36,7 +36,8 @@ class Group(TypedDict):
     parent: str | None
     merit: float
     titles: list[str]
-    categories: list[list[str]]  # of each member
+    words: list[list[str]]  # of each member
+    categories: list[list[str]]
 
 
 def profile(entity: Entity) -> Profile:
@@ -103,6 +104,7 @@ def groups_in(anchor: str, members: Sequence[Profile], usual: Frequencies) -> It
             "parent": next(iter(common), None) if anchor.startswith(KIND) else anchor,
             "merit": round(merit, 6),
             "titles": [members[i]["title"] for i in places],
+            "words": [members[i]["words"] for i in places],
             "categories": [members[i]["categories"] for i in places],
         }
 

@@ -38,6 +38,10 @@ def stems_of_name(name: str) -> frozenset[str]:
     return frozenset(map(stem, content_words(name)))
 
 
+def evidence_for(name: str, counts: Counter[str], size: int) -> list[str]:
+    return [f"{word}: {counts[stem(word)]} of {size}" for word in dict.fromkeys(content_words(name))]
+
+
 class Support:
     def __init__(self, members: Sequence[Entity]) -> None:
         self.members = members
@@ -54,8 +58,7 @@ class Support:
 
     def suggestion(self, name: str, score: float) -> Suggestion:
         size = len(self.members)
-        words = dict.fromkeys(content_words(name))
-        evidence = [f"{word}: {self.counts[stem(word)]} of {size}" for word in words]
+        evidence = evidence_for(name, self.counts, size)
         # A member does not fit when it lacks most of the words that most of the others show.
         shared = {one for one in stems_of_name(name) if self.counts[one] >= 0.7 * size}
         misfits = [m["title"] for m, own in zip(self.members, self.stems) if 2 * len(shared & own) < len(shared)]
