@@ -7,7 +7,7 @@ import argparse
 from collections import defaultdict
 from itertools import islice
 
-from sklearn.cluster import MiniBatchKMeans
+from sklearn.cluster import KMeans
 from timing import column_rows
 
 from sortal import Suggester
@@ -29,11 +29,11 @@ def clustered(corpus: str, count: int) -> list[Named]:
     entities = [dict(zip(fields, cells)) for cells in column_rows(corpus, fields) if cells[1]]
     encoder = Encoder(ModelRef.resolve(MODELS["default"]), Compute.choose())
     vectors = encoder.vectors([entity["text"][:OPENING] for entity in entities])
-    means = MiniBatchKMeans(count, batch_size=8192, max_iter=15, reassignment_ratio=0, random_state=0)
+    means = KMeans(count, init="random", n_init=1, max_iter=15, random_state=0)
     clusters = defaultdict(list)
     for entity, cluster in zip(entities, means.fit_predict(vectors)):
         clusters[cluster].append(entity)
-    groups = [members for members in clusters.values() if len(members) >= 3]  # a smaller one cannot count
+    groups = list(clusters.values())
     known = {name for entity in entities for name in entity["categories"]}
     named = zip(Suggester.load().suggest_many(groups, top=10, known=known), groups)
     return [(next((x.name for x in own if not x.exists), ""), [x["title"] for x in group]) for own, group in named]

@@ -48,6 +48,8 @@ def padded(suite: Suite, extra: int) -> Suite:
     """Each test row among `extra` rows that have only the catch-all."""
     rng, catch_all = random.Random(0), tuple(aspect.name for aspect in suite.aspects if aspect.catch_all)
     fillers = [example.text for example in suite.test if example.labels == catch_all]
+    if len(fillers) < extra:
+        raise SystemExit(f"{suite.name} has too few catch-all rows to pad with")
     rows = []
     for example in suite.test:
         texts = [example.text, *rng.sample(fillers, extra)]

@@ -51,18 +51,19 @@ def test_the_command_line_imports_nothing_heavy():
 
 def test_suggest_refresh_evaluate_and_export(cluster, sortal, tmp_path):
     out = tmp_path / "out"
-    assert "Moons of Saturn" in sortal("suggest", SETS, "--out", out).out
+    assert "Bridges in London" in sortal("suggest", SETS, "--out", out).out
     assert all(one["exists"] is None for row in rows_of(out) for one in row["suggestions"])
     metrics = json.loads(sortal("evaluate", out, "--gold", SETS, "--json").out)
     assert metrics["evaluated"] == 5
     assert metrics["exact@5"] >= 80
 
-    (tmp_path / "known.txt").write_text("Category:Moons_of_Saturn\n")
+    (tmp_path / "known.txt").write_text("Category:Bridges_in_London\n")
     sortal("suggest", SETS, "--out", out, "--top", 2, "--known", tmp_path / "known.txt", "--keep", "category")
     assert run_of(out)["counts"]["computed"] == 0
     rows = [json.loads(line) for line in sortal("export", out).out.splitlines()]
     assert [(row["set"], len(row["suggestions"])) for row in rows] == [(f"set-{i}", 2) for i in range(1, 6)]
-    assert [row["category"] for row in rows if any(one["exists"] for one in row["suggestions"])] == ["Moons of Saturn"]
+    existing = [row["category"] for row in rows if any(one["exists"] for one in row["suggestions"])]
+    assert existing == ["Bridges in London"]
     assert "preview into another" in sortal("suggest", SETS, "--out", out, "--limit", 2, status=2).err
 
     sortal("suggest", SETS, "--out", out, "--method", "paper", "--language-model", LANGUAGE_MODEL)

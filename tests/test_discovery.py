@@ -29,6 +29,7 @@ def named(name, members, score=0.5, categories=(), words=None):
 def test_what_exists_is_never_new_and_a_subcategory_is_membership():
     [one], _ = propose([named("vessels", "ABcd", categories=["Tall ships"])], KNOWN, [], [])
     assert (one["action"], name_of(one), one["titles"]) == ("add", "Ships", ["c", "d"])
+    assert name_of(propose([named("Ship, tall", "abc")], KNOWN, [], [])[0][0]) == "Tall ships"
     assert propose([named("Boats", "ABCD", categories=["Tall ships"])], KNOWN, [], [])[0] == []
 
 
@@ -92,25 +93,25 @@ def test_from_a_dump_through_training_to_next_weeks_proposals(cluster, sortal, t
 
     sortal("discover", corpus, "--model", model, "--out", out)
     found = {name_of(row): row for row in rows_of(out)}
-    saturn, italy = found["Moons of Saturn"], found["Rivers of Italy"]
-    assert (saturn["action"], saturn["parent"], len(saturn["titles"])) == ("create", "Moons", 6)
+    france, italy = found["Rivers of France"], found["Rivers of Italy"]
+    assert (france["action"], france["parent"], len(france["titles"])) == ("create", "Rivers", 5)
     assert (italy["action"], italy["titles"]) == ("add", ["Adige", "Arno", "Piave", "Tiber", "Volturno"])
 
     dump.write_text(WIKI[: len(WIKI) // 2])
     assert "truncated" in sortal("ingest", dump, "--out", corpus, status=2).err
     assert len(rows_of(corpus)) == 32
 
-    page = "<page><title>{0}</title><ns>0</ns><revision><text>{0} is a moon of Uranus. [[Category:Moons]]</text>"
-    pages = "".join(page.format(name) + "</revision></page>" for name in ("Ariel", "Miranda", "Oberon", "Titania"))
+    page = "<page><title>{0}</title><ns>0</ns><revision><text>{0} is a river in Spain. [[Category:Rivers]]</text>"
+    pages = "".join(page.format(name) + "</revision></page>" for name in ("Ebro", "Segura", "Turia", "Genil"))
     dump.write_text(WIKI.replace("</mediawiki>", pages + "</mediawiki>"))
     sortal("ingest", dump, "--out", corpus)
     assert run_of(corpus)["counts"]["computed"] == 4
-    declined = write_jsonl(tmp_path / "declined.jsonl", [{"name": "Saturn's moons", "titles": saturn["titles"][1:]}])
+    declined = write_jsonl(tmp_path / "declined.jsonl", [{"name": "French rivers", "titles": france["titles"][1:]}])
     sortal("discover", corpus, "--model", model, "--declined", declined, "--out", out)
     assert run_of(out)["counts"]["computed"] == 1
-    assert [name_of(row) for row in rows_of(out) if row["new"]] == ["Moons of Uranus"]
-    assert set(map(name_of, rows_of(out))) == found.keys() - {"Moons of Saturn"} | {"Moons of Uranus"}
-    assert "Moons of Uranus new" in shown_in(out)
+    assert [name_of(row) for row in rows_of(out) if row["new"]] == ["Rivers of Spain"]
+    assert set(map(name_of, rows_of(out))) == found.keys() - {"Rivers of France"} | {"Rivers of Spain"}
+    assert "Rivers of Spain new" in shown_in(out)
     assert titan["text"] in shown_in(corpus)
     assert "validation" in shown_in(model)
 

@@ -13,7 +13,7 @@ def test_the_python_page(cluster, sortal, tagger_folder, tmp_path, monkeypatch, 
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL):
         exec(block, names)
-    assert names["best"].name == "Moons of Saturn"
+    assert names["best"].name == "Films directed by Akira Kurosawa"
     assert {"breakfast", "staff"} <= set(names["tags"].labels)
     assert len(names["frame"]) == names["dataset"].count() == len(names["relation"]) == 20
     assert "'cleanliness'" in capsys.readouterr().out.splitlines()[-1]

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..naming.entities import name_key
@@ -24,6 +25,14 @@ Named = tuple[str, Collection[str]]  # a name, and its members if they are known
 class Wiki:
     names: Mapping[str, str]  # by `name_key`, every category that exists; a redirect gives its target
     parents: Mapping[str, Sequence[str]]
+
+    @cached_property
+    def _by_wording(self) -> dict[frozenset[str], str]:
+        return {wording(name): name for name in sorted(self.names.values())}
+
+    def existing(self, name: str) -> str | None:
+        """The category of this name or, failing that, of the same words: "Saturn moons" is "Moons of Saturn"."""
+        return self.names.get(name_key(name)) or self._by_wording.get(wording(name))
 
     def holds(self, category: str, own: Sequence[str]) -> bool:
         """Whether an entity with these categories is in it, or in a subcategory at any depth."""
@@ -50,9 +59,9 @@ def _specific(name: str) -> set[str]:
 def _proposal(group: Group, suggestions: Sequence[Mapping[str, Any]], wiki: Wiki) -> Proposal | None:
     """By the best name that would change anything. `members` holds the stems of the names that each one shows."""
     marked = [
-        {**one, "name": wiki.names.get(key, one["name"]), "exists": key in wiki.names}
+        {**one, "name": existing or one["name"], "exists": bool(existing)}
         for one in suggestions
-        for key in [name_key(one["name"])]
+        for existing in [wiki.existing(one["name"])]
     ]
     named = set[str]().union(*(stems_of_name(one["name"]) for one in marked))
     categories = dict(zip(group["titles"], group["categories"]))

@@ -86,9 +86,9 @@ def find_themes(
     while len(themes) < most:
         near = cosines > bar[:, None]
         worth = merit * np.sqrt((cosines - bar[:, None]).clip(0)).sum(0) * (near.sum(0) >= _LEAST)
-        best = turned_down.pop() if turned_down else int(worth.argmax())
-        if best >= len(declined) and not worth[best]:
+        if not (turned_down or worth.any()):
             break
+        best = turned_down.pop() if turned_down else int(worth.argmax())
         members = near[:, best]
         bar[members] = np.inf
         merit[directions @ directions[best] > _ALIKE] = 0
