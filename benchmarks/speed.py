@@ -1,9 +1,13 @@
 """Every path beside its peers, in one run. Models are loaded before timing, except for fits and whole commands."""
 
 import argparse
+import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import harmonic_mean
+
+from timing import Contest
 
 from sortal.jobs.console import print_table
 from sortal.jobs.experiment import find_suites
@@ -14,32 +18,29 @@ def spread(rates: list[float]) -> str:
     return f"{mean} ({low} to {high})" if rates[1:] else mean
 
 
+def contests(args: argparse.Namespace, scratch: Path) -> Iterator[Contest]:
+    scale = 8 if args.device == "cuda" else 1  # of batches and rounds
+    if args.sets:
+        import suggest_speed
+
+        yield from suggest_speed.contests(*args.sets, args.device, scale, scratch)
+    if args.reviews:
+        import tag_speed
+
+        [suite], sentences = find_suites(args.reviews[:1]), tag_speed.distinct_sentences(find_suites(args.reviews[1:]))
+        yield from tag_speed.contests(suite, sentences, args.device, scale, scratch)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs=2, metavar=("SETS", "CORPUS"), help="time naming; SETS lists titles")
-    parser.add_argument(
-        "--reviews", nargs=2, metavar=("SUITE", "SUITES"), help="time tagging: fit on one, tag the rest"
-    )
+    parser.add_argument("--reviews", nargs=2, metavar=("SUITE", "SUITES"), help="fit on the one, and tag the others")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
-    args, found = parser.parse_args(), []
-    scale = 8 if args.device == "cuda" else 1  # of batches and rounds
+    args, rows = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
-        if args.sets:
-            import suggest_speed
-
-            found += suggest_speed.contests(*args.sets, args.device, scale, Path(scratch))
-        if args.reviews:
-            import tag_speed
-
-            [suite], sentences = (
-                find_suites(args.reviews[:1]),
-                tag_speed.distinct_sentences(find_suites(args.reviews[1:])),
-            )
-            found += tag_speed.contests(suite, sentences, args.device, scale, Path(scratch))
-    rows = [
-        [path, name, spread(own), spread(peer), f"{harmonic_mean(own) / harmonic_mean(peer):.2f}"]
-        for path, name, own, peer in found
-    ]
+        for path, name, own, peer in contests(args, Path(scratch)):
+            rows.append([path, name, spread(own), spread(peer), f"{harmonic_mean(own) / harmonic_mean(peer):.2f}"])
+            print(rows[-1], file=sys.stderr)
     print_table(["path", "peer", "rows a second", "the peer's", "times as fast"], rows)
 
 

@@ -14,7 +14,7 @@ def foreign_language(text: str, known: Collection[str]) -> str | None:
     found = _detect(text) if known else []
     if not found or any(code in known for _, code in found):
         return None
-    if "en" in known and 7 * len(_ENGLISH.findall(text)) > len(text.split()):  # English about foreign things
+    if "en" in known and 7 * len(_ENGLISH.findall(text)) >= len(text.split()):  # English about foreign things
         return None
     return found[0][0].replace("_", " ").title()
 

@@ -46,8 +46,8 @@ def test_two_workers_resume_after_a_kill_and_stay_on_loopback(tmp_path):
     command = [sys.executable, "-m", "sortal", "train", EXAMPLES / "sets.csv", *options, "--out", out]
     # The product must make its Ray quiet by itself.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_", "GLOO_"))}
-    environment["HOME"] = str(tmp_path)
-    environment["RAY_OVERRIDE_RESOURCES"] = '{"CPU": 2}'
+    ModelRef.resolve(BASE).fetch()  # and then it must work offline
+    environment |= {"HOME": str(tmp_path), "RAY_OVERRIDE_RESOURCES": '{"CPU": 2}', "HF_HUB_OFFLINE": "1"}
     addresses = set()
     with psutil.Popen(command, env=environment) as driver:
         wait_for(lambda: driver.poll() is not None or (out / "work" / "history.json").exists(), 300)
