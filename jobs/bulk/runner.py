@@ -57,18 +57,17 @@ class RayRunner:
         """Commit each unit, and give its number of rows as it ends."""
         share = (self.gpu_share or stage.gpu_share) if stage.gpu_share else 0
         pool = plan_pool(len(units), share, stage.memory_gib * GIB, self.actors)
-        # The pool is the plan's only operator, so it may hold every CPU without starving a read or a write.
-        results = _dataset(units, patience=PATIENCE).map_batches(
-            _Actor,
-            fn_constructor_args=(stage, pool.cpus, self.marker, self.out),
-            batch_size=1,
-            compute=ray.data.ActorPoolStrategy(
+        dataset, setup = _dataset(units, patience=PATIENCE), (stage, pool.cpus, self.marker, self.out)
+        if stage.holds_model:
+            # The pool is the plan's only operator, so it may hold every CPU without starving a read or a write.
+            actors = ray.data.ActorPoolStrategy(
                 min_size=1, initial_size=pool.first, max_size=pool.most, max_tasks_in_flight_per_actor=2
-            ),
-            num_cpus=pool.cpus,
-            num_gpus=pool.gpus,
-            memory=pool.memory,
-        )
+            )
+            held = {"num_cpus": pool.cpus, "num_gpus": pool.gpus, "memory": pool.memory}
+            results = dataset.map_batches(_Actor, fn_constructor_args=setup, batch_size=1, compute=actors, **held)
+        else:
+            tasks = ray.data.TaskPoolStrategy(self.actors)
+            results = dataset.map_batches(lambda batch: _Actor(*setup)(batch), compute=tasks)
         try:
             yield from (rows for _, rows in _outcomes(results))
         except ExecutionTimeoutError:

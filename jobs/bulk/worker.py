@@ -29,6 +29,7 @@ class Stage:
     least_rows: int  # fewer are not worth another actor
     gpu_share: float = 0
     memory_gib: float = 1
+    holds_model: bool = True  # if not, plain tasks run it, and no process need start
 
     @property
     def stored(self) -> pa.Schema:
