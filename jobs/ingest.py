@@ -28,7 +28,9 @@ from .dumps import CATEGORY_PAGES, Dumps
 from .report import Findings
 
 ALGORITHM = 1  # raised whenever the same lead would give other text
-PARSER = Stage("parser", ParserActor, pa.schema([("text", pa.string())]), 20_000, 2000, memory_gib=0.5, holds_model=False)
+PARSER = Stage(
+    "parser", ParserActor, pa.schema([("text", pa.string())]), 20_000, 2000, memory_gib=0.5, holds_model=False
+)
 _MEMBERSHIPS = pa.schema([("set", pa.string()), ("title", pa.string())])
 
 

@@ -87,9 +87,10 @@ def test_a_multistream_dump_is_read_in_pieces(tmp_path):
 
 @pytest.mark.parametrize(("name", "pack"), [("a.xml", bytes), ("a.xml.bz2", bz2.compress), ("a.xml.gz", gzip.compress)])
 def test_a_truncated_download_is_refused(tmp_path, name, pack):
-    (tmp_path / name).write_bytes(pack(WIKI)[:-30])
-    with pytest.raises(InputError, match="truncated"):
-        pages_in(tmp_path / name)
+    for rest in (b"", bytes(100_000)):  # a downloader may have set the file's size first
+        (tmp_path / name).write_bytes(pack(WIKI)[:-300] + rest)
+        with pytest.raises(InputError, match="truncated"):
+            pages_in(tmp_path / name)
 
 
 def test_the_latest_revision_is_read(tmp_path):

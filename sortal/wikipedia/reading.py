@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import re
 import tarfile
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from itertools import chain
 from xml.etree import ElementTree
 
+import indexed_bzip2
 import pyarrow as pa
 
 from ..errors import InputError
@@ -20,6 +22,7 @@ from .pages import Article, Page, Site, from_cirrus, from_enterprise, page_of
 
 PIECE_BYTES = 32 * 2**20  # compressed
 _BLOCK = 2**18
+_DAMAGE = OSError, EOFError, ValueError, RuntimeError, pa.ArrowException, ElementTree.ParseError, tarfile.TarError
 _ARCHIVES = (".tar", ".tar.gz")
 
 
@@ -45,7 +48,9 @@ def index_of(dump: Place) -> Place | None:
 def _reading(file: Place) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, UnicodeError, pa.ArrowException, ElementTree.ParseError, tarfile.TarError) as error:
+    except InputError:
+        raise
+    except _DAMAGE as error:
         raise InputError(f"{file} is truncated or damaged, so download it again: {error}") from None
 
 
@@ -75,14 +80,17 @@ class Piece:
             yield from ((number, page) for number, page in enumerate(pages, self.first_page) if page)
 
     def _blocks(self) -> Iterator[bytes]:
-        if not self.header:
-            stream = self.file.fs.open_input_stream(self.file.path)
-        else:
-            with self.file.fs.open_input_file(self.file.path) as file:
-                packed = file.read_at(self.header, 0) + file.read_at((self.end or file.size()) - self.start, self.start)
-            stream = pa.CompressedInputStream(pa.BufferReader(packed), "bz2")
-        with stream:
-            yield from iter(lambda: stream.read(_BLOCK), b"")
+        with self.file.fs.open_input_file(self.file.path) as file:
+            packed = file
+            if self.header:
+                size = (self.end or file.size()) - self.start
+                packed = io.BytesIO(file.read_at(self.header, 0) + file.read_at(size, self.start))
+            if self.file.name.endswith(".bz2"):  # five times as fast as libbz2, which would take most of the time
+                stream = indexed_bzip2.open(packed, parallelization=1)
+            else:
+                stream = self.file.fs.open_input_stream(self.file.path)
+            with stream:
+                yield from iter(lambda: stream.read(_BLOCK), b"")
         if self.end:
             yield b"</mediawiki>"
 
