@@ -49,7 +49,7 @@ def run(args: Namespace) -> None:
         findings.run["counts"] |= {"category_pages": pages, **{f"{split}_sets": sizes[split] for split in SPLITS}}
         findings.run["categories"] = tree.parent.relative_to(command.out)
         findings.run["sets"] = {split: (generation / "sets" / split).relative_to(command.out) for split in SPLITS}
-        return {"articles": _first(findings.results, 30)}
+        return {"articles": list(islice(rows_in(findings.results), 30))}
 
     published = command.run(lambda _: Job([PARSER], {}, {"algorithm": ALGORITHM}), complete)
     say(
@@ -57,14 +57,10 @@ def run(args: Namespace) -> None:
             **published["counts"]
         )
     )
-    for row in _first(command.out / published["results"], 3):
+    for row in islice(rows_in(command.out / published["results"]), 3):
         print(f"\n{printable(row['title'])}: {printable(row['text'], 80)}")
         print(f"  {printable('; '.join(row['categories']))}")
     command.say_where(published)
-
-
-def _first(results: Place, count: int) -> list[dict[str, Any]]:
-    return list(islice(rows_in(results), count))
 
 
 def _write_tree(dumps: Dumps, root: str | None, file: Place) -> int:

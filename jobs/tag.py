@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import asdict, fields, replace
 from functools import partial
+from itertools import islice
 
 from ..actors.scorer import ScorerActor
 from ..aspects.decisions import tags_schema
@@ -16,7 +17,7 @@ from ..storage import Place
 from .bulk.command import BulkCommand, describe
 from .bulk.refresh import Job
 from .bulk.staging import Staged, stage
-from .bulk.store import batches
+from .bulk.store import rows_in
 from .bulk.worker import Stage
 from .console import printable, say
 from .fit import fit_into, read_fit
@@ -63,9 +64,9 @@ def run(args: Namespace) -> None:
 
     published = command.run(prepare, survey_tags)
     _remove_old_taggers(command, published.get("tagger"))
-    for row in next(batches(command.out / published["results"])).slice(0, 5).to_pylist():
+    for row in islice(rows_in(command.out / published["results"]), 5):
         print(f"\n{printable(row['id'])}{'' if row['labels'] else ': no aspect'}")
-        for label, sentence in row["evidence"]:
+        for label, sentence in row["evidence"].items():
             print(printable(f"  {row['scores'][label]:.2f}  {label}: {sentence}"))
     command.say_where(published)
 

@@ -11,10 +11,9 @@ from typing import Any
 import pyarrow as pa
 
 from ...storage import Place
-from ..bulk.shards import open_parquet
 from ..bulk.source import Tasks
 from ..bulk.staging import Staged
-from ..bulk.store import Attempt
+from ..bulk.store import Attempt, rows_in
 
 _EXAMPLES = 3
 
@@ -50,10 +49,9 @@ class Findings:
 def _by_reason(file: Place) -> tuple[Counter[str], dict[str, list[dict[str, Any]]]]:
     counts: Counter[str] = Counter()
     examples: dict[str, list[dict[str, Any]]] = {}
-    for batch in open_parquet(file).iter_batches():
-        for row in batch.to_pylist():
-            kind = re.split(r"[:,] ", row["reason"])[0]
-            counts[kind] += 1
-            if counts[kind] <= _EXAMPLES:
-                examples.setdefault(kind, []).append(row)
+    for row in rows_in(file):
+        kind = re.split(r"[:,] ", row["reason"])[0]
+        counts[kind] += 1
+        if counts[kind] <= _EXAMPLES:
+            examples.setdefault(kind, []).append(row)
     return counts, examples
