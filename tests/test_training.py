@@ -50,7 +50,8 @@ def test_two_workers_resume_after_a_kill_and_stay_on_loopback(tmp_path):
     environment |= {"HOME": str(tmp_path), "RAY_OVERRIDE_RESOURCES": '{"CPU": 2}', "HF_HUB_OFFLINE": "1"}
     addresses = set()
     with psutil.Popen(command, env=environment) as driver:
-        wait_for(lambda: driver.poll() is not None or (out / "work" / "history.json").exists(), 300)
+        history = out / "work" / "history.json"  # a checkpoint shows here before Ray has recorded it, so wait for two
+        wait_for(lambda: driver.poll() is not None or (history.exists() and json.loads(history.read_text())[1:]), 300)
         addresses |= sockets_of(driver)
         family = driver.children(recursive=True)
         homes = {process.environ()["HOME"] for process in family if process.name() == "gcs_server"}
