@@ -1,4 +1,4 @@
-"""The default tagger's macro-F1: by shots, with each part turned off, and on rows padded to several sentences.
+"""The default tagger's macro-F1: by shots, with each part turned off, and on reviews of several sentences.
 
 It draws examples and scores as `sortal experiment` does, but encodes each text once for all fits.
 """
@@ -44,17 +44,18 @@ class Remembering(Encoder):
         return np.array([self.seen[sentence] for sentence in sentences])
 
 
-def padded(suite: Suite, extra: int) -> Suite:
-    """Each test row among `extra` rows that have only the catch-all."""
-    rng, catch_all = random.Random(0), tuple(aspect.name for aspect in suite.aspects if aspect.catch_all)
-    fillers = [example.text for example in suite.test if example.labels == catch_all]
-    if len(fillers) < extra:
+def lengthened(suite: Suite, extra: int, padding: bool) -> Suite:
+    """Each test row among `extra` others. Padding has only the catch-all; otherwise any row joins, with its labels."""
+    rng, catch_all = random.Random(0), {aspect.name for aspect in suite.aspects if aspect.catch_all}
+    others = [example for example in suite.test if not padding or set(example.labels) <= catch_all]
+    if len(others) < extra:
         raise SystemExit(f"{suite.name} has too few catch-all rows to pad with")
     rows = []
     for example in suite.test:
-        texts = [example.text, *rng.sample(fillers, extra)]
-        rows.append(Example("\n".join(rng.sample(texts, len(texts))), example.labels))
-    return replace(suite, test=rows)
+        parts = rng.sample([example, *rng.sample(others, extra)], extra + 1)
+        labels = {label for part in parts for label in part.labels} - catch_all
+        rows.append(Example("\n".join(part.text for part in parts), tuple(sorted(labels or catch_all))))
+    return replace(suite, pool=[], test=rows)
 
 
 def measure(suite: Suite, shots: int, seed: int, encoders: list[Remembering], args: argparse.Namespace) -> dict:
@@ -64,18 +65,22 @@ def measure(suite: Suite, shots: int, seed: int, encoders: list[Remembering], ar
     if args.on_pool:
         suite = replace(suite, test=[example for example in suite.pool if example not in examples][:800])
 
-    def score(lesson: Lesson, tuning: Tuning, tests: list[Suite]) -> list[float]:
+    def score(lesson: Lesson, tuning: Tuning = Tuning(), test: Suite = suite) -> float:
         weights, _ = lesson.learn(range(len(examples)), tuning)
         fitted = Fitted(suite.aspects, fit.settings, fit.model, fit.languages(), weights, {})
         student = Student(encoders[0], weights, suite.aspects)
-        return [one.macro_f1(decide([row.text for row in one.test], fitted, student).to_pylist()) for one in tests]
+        return test.macro_f1(decide([row.text for row in test.test], fitted, student).to_pylist())
 
     lesson = Lesson(suite.aspects, examples, sample, encoders)
-    tests = {"default": suite} | {f"padded with {extra}": padded(suite, extra) for extra in args.pad if not seed}
-    found = dict(zip(tests, score(lesson, Tuning(), list(tests.values()))))
+    found = {"default": score(lesson)}
+    for name, extras in {"padded": args.pad, "joined": args.join}.items():
+        for extra in extras if not seed else ():
+            long = lengthened(suite, extra, name == "padded")  # fitted on such reviews, as a user's tagger would be
+            own = Lesson(suite.aspects, examples, fit.passages_of(long.sample()), encoders)
+            found[f"{name} with {extra}"] = score(own, test=long)
     if args.ablate and not seed:
-        found |= {name: score(lesson, tuning, [suite])[0] for name, tuning in ABLATIONS.items()}
-        [found["no teachers"]] = score(Lesson(suite.aspects, examples, sample, encoders[:1]), Tuning(), [suite])
+        found |= {name: score(lesson, tuning) for name, tuning in ABLATIONS.items()}
+        found["no teachers"] = score(Lesson(suite.aspects, examples, sample, encoders[:1]))
     return found
 
 
@@ -84,6 +89,7 @@ def main(encoders: list[Remembering], argv: list[str] | None = None) -> None:
     parser.add_argument("suites", nargs="+")
     parser.add_argument("--shots", nargs="+", default=["0:1"], metavar="SHOTS:SEEDS")
     parser.add_argument("--pad", nargs="*", type=int, default=[])
+    parser.add_argument("--join", nargs="*", type=int, default=[])
     parser.add_argument("--ablate", action="store_true")
     parser.add_argument("--on-pool", action="store_true", help="score on the pool, to choose settings")
     args = parser.parse_args(argv)

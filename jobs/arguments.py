@@ -186,7 +186,7 @@ def _train(command: Any) -> None:
     group.add_argument("--batch-size", type=positive, help="sets in each worker's step (default: 16)")
     group.add_argument("--learning-rate", type=float, help="default: 6e-4 for LoRA, 5e-5 for all weights")
     group.add_argument("--lora-rank", type=int, help="0 tunes all weights (default: 16)")
-    group.add_argument("--input-tokens", type=positive, help="default: 192, or 512 for --method paper")
+    group.add_argument("--input-tokens", type=positive, help="default: 224, or 512 for --method paper")
     group.add_argument("--min-members", type=positive, default=1, help="leave out smaller sets")
     group.add_argument("--checkpoint-steps", type=positive, help="steps between checkpoints (default: 400)")
     group.add_argument("--seed", type=int, help="default: 0")

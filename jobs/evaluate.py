@@ -91,10 +91,10 @@ def _tags(out: Place, current: dict[str, Any], args: Namespace) -> dict[str, Any
     examples, _ = read_examples(args.gold, names, settings_from(ReviewColumns, args, "_column"), args.encoding)
     gold = {example.id: example.labels or catch_all for example in examples}
     rows, counts = _matched(out, current, "id", gold)
-    return counts | scored([gold[row["id"]] for row in rows], rows, names)
+    return counts | _scored([gold[row["id"]] for row in rows], rows, names)
 
 
-def scored(golds: Sequence[Collection[str]], rows: Sequence[dict[str, Any]], names: Sequence[str]) -> dict[str, Any]:
+def _scored(golds: Sequence[Collection[str]], rows: Sequence[dict[str, Any]], names: Sequence[str]) -> dict[str, Any]:
     """The metrics of `labels` and, where every review has one right label, of `top`."""
     metrics = tag_metrics(golds, [row.get("labels") or () for row in rows], names)
     if all(len(gold) == 1 for gold in golds):

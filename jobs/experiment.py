@@ -14,6 +14,7 @@ import pyarrow as pa
 from ..aspects.decisions import decide
 from ..aspects.definitions import Aspect, Example, read_aspects, read_examples
 from ..aspects.fitting import Fit, sample_of
+from ..aspects.metrics import tag_metrics
 from ..aspects.protocol import draw
 from ..aspects.settings import Settings
 from ..compute import Compute
@@ -25,7 +26,6 @@ from ..tables.files import format_of
 from .bulk.command import describe
 from .bulk.store import Attempt
 from .console import Progress, print_table
-from .evaluate import scored
 from .fit import memory_gib
 from .options import settings_from
 from .outputs import claim, share_model
@@ -53,10 +53,14 @@ class Suite:
         return sample_of(example.text for example in (*self.pool, *self.test))
 
     def macro_f1(self, rows: Sequence[dict[str, Any]]) -> float:
+        return self.metrics(rows)["macro_f1"]
+
+    def metrics(self, rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
         """Of `top` where each review has one label, as in the paper, and otherwise of `labels`."""
         catch_all = [aspect.name for aspect in self.aspects if aspect.catch_all]
-        metrics = scored([example.labels or catch_all for example in self.test], rows, self.names)
-        return metrics.get("top_macro_f1", metrics["macro_f1"])
+        golds = [example.labels or catch_all for example in self.test]
+        single = all(len(gold) == 1 for gold in golds)
+        return tag_metrics(golds, [[row["top"] or ""] if single else row["labels"] or () for row in rows], self.names)
 
 
 def find_suites(locations: Sequence[str]) -> list[Suite]:
@@ -99,10 +103,12 @@ class Cell:
         outcome = self.fit.run(self.suite.sample(), self.compute, threads)
         rows = decide([example.text for example in self.suite.test], outcome.fitted, outcome.scorer).to_pylist()
         place = {"suite": self.suite.name, "shots": self.shots, "seed": self.fit.settings.seed}
-        self.file.write_json({**place, "macro_f1": self.suite.macro_f1(rows), "started": started, "ended": time.time()})
+        found = {**self.suite.metrics(rows), "words": {k: v[:30] for k, v in outcome.fitted.facts["words"].items()}}
+        self.file.write_json({**place, **found, "started": started, "ended": time.time()})
 
 
-def run(args: Namespace) -> None:
+def run(args: Namespace, kind: type[Fit] = Fit) -> list[dict[str, Any]]:
+    """Gives each fit's metrics."""
     suites, settings, out = find_suites(args.suites), settings_from(Settings, args), Place.at(args.out)
     model = ModelRef.resolve(settings.model_name)
     claim(out, "experiment")
@@ -120,12 +126,13 @@ def run(args: Namespace) -> None:
                 for shots in dict.fromkeys(args.shots):
                     for seed in range(args.seeds if shots else 1):  # with no examples, nothing is drawn
                         examples, validation = draw(suite.pool, suite.names, shots, seed)
-                        fit = Fit(suite.aspects, examples, replace(settings, seed=seed), shared, validation)
+                        fit = kind(suite.aspects, examples, replace(settings, seed=seed), shared, validation)
                         key = fingerprint(data, shots, asdict(fit.settings), model.revision, common)
                         cells.append(Cell(suite, shots, fit, compute, out / "cells" / f"{key}.json"))
             todo = [cell for cell in cells if not cell.file.is_file()]
             _run_cells(todo, attempt.scratch, args.parallel)
-            rows = _aggregate([cell.file.read_json() for cell in cells])
+            results = [cell.file.read_json() for cell in cells]
+            rows = _aggregate(results)
             counts = {"input": len(cells), "results": len(cells), "rejected": 0, "computed": len(todo)}
             current = {
                 "command": "experiment",
@@ -144,6 +151,7 @@ def run(args: Namespace) -> None:
     ]
     print_table(columns, [[row[name] for name in columns] for row in rows] + means * (len(suites) > 1))
     print(f"\nResults: sortal export {out}\nReport:  {out / 'report.html'}")
+    return results
 
 
 def _run_cells(cells: Sequence[Cell], storage: Place, parallel: int | None) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
@@ -20,11 +21,13 @@ from ..models import ModelRef
 from ..storage import Place
 from .bulk import shards
 from .bulk.staging import Staged, stage
+from .bulk.store import now
 from .bulk.worker import KEYED
 from .console import printable, say
 from .labelling import offer, worth_labelling
 from .options import open_reviews, settings_from
 from .outputs import claim, share_model
+from .report import write_report
 from .session import ray_session
 
 if TYPE_CHECKING:
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
 def run(args: Namespace) -> None:
     fit, out = read_fit(args), Place.at(args.out)
     reviews = args.reviews and open_reviews(args, args.reviews)
-    marker, work = claim(out, "fit"), out / "work"
+    marker, work, began = claim(out, "fit"), out / "work", time.monotonic()
     with ray_session(args.address, out / "ray.log"):
         from .bulk.runner import RayRunner
         from .cluster import choose_compute
@@ -49,7 +52,16 @@ def run(args: Namespace) -> None:
     (out / "model").remove()
     (work / "tagger").copy_folder(out, last=CARD)
     work.remove()
+    _report(out, fit, time.monotonic() - began)
     print(f"The tagger is in {out}. Use it with: sortal tag REVIEWS --tagger {out} --out DIR")
+
+
+def _report(out: Place, fit: Fit, seconds: float) -> None:
+    facts = (out / CARD).read_json()["facts"]
+    counts = {"examples": facts["examples"], "reviews_sampled": facts["sample"]}
+    run = {"command": "fit", "finished": now(), "counts": counts, "seconds": {"fit": seconds}}
+    run |= {"models": {"model": fit.model.describe()}, "settings": {"method": fit.settings.method}}
+    write_report(out, run, aspects=fit.aspects, facts=facts)
 
 
 def read_fit(args: Namespace, revision: str | None = None) -> Fit:

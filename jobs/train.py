@@ -29,7 +29,8 @@ from .sets import Sets
 from .train_worker import Plan, survey, train
 
 
-def run(args: Namespace) -> None:
+def run(args: Namespace, form: str = "") -> None:
+    """`form` is the input to learn, if not the method's own."""
     recipe = settings_from(Recipe, args)
     ingested = run_at(args.sets, "ingest")
     sets, validation = open_sets(args, args.sets, named=True, split="train" if ingested else None), None
@@ -38,7 +39,7 @@ def run(args: Namespace) -> None:
     elif ingested and ingested["counts"]["validation_sets"]:
         validation = open_sets(args, args.sets, named=True, split="validation")
     start = resolve_generator(args.base, args.method)
-    earlier, form = Card.read(start.fetch(weights=False), args.method), INPUT_FORMS[args.method]
+    earlier, form = Card.read(start.fetch(weights=False), args.method), form or INPUT_FORMS[args.method]
     card = replace(earlier, input=form, input_tokens=args.input_tokens or INPUT_TOKENS[form], ranker=None)
     out = Place.at(args.out)
     if (out / CARD).is_file():

@@ -11,11 +11,13 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from ..actors.schemas import MEMBERS
 from ..compute import Compute
 from ..hashing import fingerprint
 from ..models import ModelRef, load_tokenizer
+from ..naming import patterns
 from ..naming.entities import name_key
 from ..naming.examples import Examples
 from ..naming.folder import Card
@@ -61,19 +63,30 @@ def _validation_names(plan: Plan) -> set[str]:
 
 
 def survey(plan: Plan) -> tuple[int, str]:
-    """How many sets there are to train on, and a hash of them and of the validation names."""
+    """How many sets there are to train on, and a hash of them and of the validation names. Writes their patterns."""
     hidden = _validation_names(plan)
     count, data = 0, fingerprint(sorted(hidden))
+    profiles: dict[str, patterns.Profile] = {}
     for rows in _training_sets(plan, hidden):
         count += len(rows)
         data = fingerprint(data, [key.hex() for key in rows["key"].to_pylist()], rows["category"].to_pylist())
+        for name, members in zip(rows["category"], rows["members"]):
+            if plan.card.input == "digest" and len(profiles) < patterns.MOST_KNOWN:
+                profiles[name.as_py()] = patterns.profile(members.as_py())
+    earlier, stale = patterns.read_table(plan.start.fetch(weights=False)), hidden | set(map(name_key, profiles))
+    kept = pa.array([name_key(name) not in stale for name in earlier["name"].to_pylist()], pa.bool_())
+    known = pa.concat_tables([patterns.table_of(profiles), earlier.filter(kept)])[: patterns.MOST_KNOWN]
+    file = pa.BufferOutputStream()
+    pq.write_table(known, file, compression="zstd")
+    (plan.work / patterns.FILE).write(file.getvalue().to_pybytes())
     return count, data
 
 
 def _examples(rows: pa.Table, hidden: set[str], plan: Plan) -> Examples:
     tokenizer = load_tokenizer(plan.card.base_folder(plan.start.fetch()))
     names, members = rows["category"], rows["members"]
-    return Examples(len(rows), lambda i: (names[i].as_py(), members[i].as_py()), hidden, plan.card, tokenizer)
+    known = patterns.Patterns(pq.read_table(pa.BufferReader((plan.work / patterns.FILE).read())))
+    return Examples(len(rows), lambda i: (names[i].as_py(), members[i].as_py()), hidden, plan.card, tokenizer, known)
 
 
 def train(plan: Plan, steps: int, entry: dict[str, Any]) -> None:
@@ -116,6 +129,7 @@ def train(plan: Plan, steps: int, entry: dict[str, Any]) -> None:
             card = replace(plan.card, base=base, training=[*plan.card.training, {**entry, "history": learner.history}])
             card = replace(card, languages=sorted({*card.languages, *examples.languages()}))
             card.write(Place.at(folder))
+            (Path(folder) / patterns.FILE).write_bytes((plan.work / patterns.FILE).read())
             if validation and validation.count >= LEAST_TO_FIT and card.input == "digest":
                 generator = Generator(ModelRef.resolve(folder), "default", plan.compute, torch.get_num_threads())
                 sets = [validation.shown(i) for i in range(min(validation.count, RANKER_SETS))]

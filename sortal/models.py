@@ -18,7 +18,7 @@ from .compute import Compute
 from .errors import InputError
 from .storage import Place, cache_folder
 
-_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "patterns.parquet"]
 _WEIGHTS = ["model*.safetensors", "adapter.safetensors"]
 PACKAGED = Path(__file__).parent / "naming" / "trained"
 BUILT_IN = "sortal:"
@@ -90,7 +90,8 @@ def _download(repository: str, revision: str | None, weights: bool) -> Path:
 
 
 def _model_files(folder: Place) -> list[Place]:
-    return [folder / name for name in folder.names() if name.endswith((".json", ".txt", ".model", ".safetensors"))]
+    endings = (".json", ".txt", ".model", ".safetensors", "patterns.parquet")
+    return [folder / name for name in folder.names() if name.endswith(endings)]
 
 
 def _hash_folder(folder: Place) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import heapq
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from .settings import Settings
 from .student import Student, length_penalty
 from .teaching import TEACHERS, Lesson
 from .words import telling_words
+
+if TYPE_CHECKING:
+    from .masked import MaskedModel
 
 SAMPLE = 3000  # reviews, and also passages
 _FULL_FROM = 200  # passages; with fewer, larger encoders have too little to teach
@@ -60,7 +64,7 @@ class Fit:
     def run(self, sample: Sequence[str], compute: Compute, threads: int = 0) -> Outcome:
         facts = {"examples": len(self.examples), "sample": len(sample)}
         if self.settings.method == "paper":
-            return self._paper(facts, compute, threads)
+            return self._paper(sample, facts, compute, threads)
         return self._default(sample, facts, compute, threads)
 
     def languages(self) -> list[str]:
@@ -81,14 +85,20 @@ class Fit:
     def _fitted(self, weights: dict[str, np.ndarray], facts: dict[str, Any]) -> Fitted:
         return Fitted(self.aspects, self.settings, self.model, self.languages(), weights, facts)
 
-    def _paper(self, facts: dict[str, Any], compute: Compute, threads: int) -> Outcome:
+    def verbalize(self, model: MaskedModel, sample: Sequence[str]) -> dict[str, np.ndarray]:
+        """The one step in which the paper's method differs from its baselines."""
+        from .verbalizer import build
+
+        return build(model, self.aspects, self.settings)
+
+    def _paper(self, sample: Sequence[str], facts: dict[str, Any], compute: Compute, threads: int) -> Outcome:
         from .masked import MaskedModel
         from .tuning import tune
-        from .verbalizer import Verbalizer, build
+        from .verbalizer import Verbalizer
 
         settings = self.settings
         model = MaskedModel(self.model.fetch(), compute, threads)
-        weights = build(model, self.aspects, settings)
+        weights = self.verbalize(model, sample)
         verbalizer = Verbalizer(model, weights, self.aspects, settings.template)
         if self.examples:
             tune(verbalizer, self.aspects, self.examples, self.validation, settings.frozen, settings.seed)
@@ -98,10 +108,11 @@ class Fit:
         return Outcome(self._fitted(weights, facts), verbalizer, tuned)
 
     def _default(self, sample: Sequence[str], facts: dict[str, Any], compute: Compute, threads: int) -> Outcome:
-        texts = self.passages_of(sample)
+        counted = self.passages_of(sample)
+        texts = list(counted)
         models = [self.model, *self.teachers(len(texts))]
         encoders = [Encoder(model, compute, threads) for model in models]
-        lesson = Lesson(self.aspects, self.examples, texts, encoders)
+        lesson = Lesson(self.aspects, self.examples, counted, encoders)
         weights, margins = lesson.learn(range(len(self.examples)))
         real = [aspect.name for aspect in self.aspects if not aspect.catch_all]
         facts |= {
@@ -112,11 +123,12 @@ class Fit:
         }
         return Outcome(self._fitted(weights, facts), Student(encoders[0], weights, self.aspects))
 
-    def passages_of(self, sample: Sequence[str]) -> list[str]:
+    def passages_of(self, sample: Sequence[str]) -> dict[str, int]:
         languages = self.languages()
         readable = (text for text in map(clean, sample) if not (text_fault(text) or foreign_language(text, languages)))
-        found = {one for text in readable for one in passages(text)}
-        return heapq.nsmallest(SAMPLE, found, key=lambda text: digest(f"{self.settings.seed} {text}"))
+        found = Counter(one for text in readable for one in passages(text))
+        chosen = heapq.nsmallest(SAMPLE, found, key=lambda text: digest(f"{self.settings.seed} {text}"))
+        return {text: found[text] for text in chosen}
 
     def _estimate(self, lesson: Lesson, real: list[str]) -> float | None:
         """Cross-validated on the examples, over the aspects that they hold."""
@@ -127,10 +139,10 @@ class Fit:
         predicted = {}
         for fold in range(_FOLDS):
             held = order[fold::_FOLDS]
-            _, margins = lesson.learn(sorted(set(order) - set(held)))
+            weights, margins = lesson.learn(sorted(set(order) - set(held)))
             for i in held:
                 rows = lesson.example_rows[i]
-                predicted[i] = np.array(real)[margins[rows].max(0) > length_penalty(len(rows))].tolist()
+                predicted[i] = np.array(real)[margins[rows].max(0) > length_penalty(len(rows), weights)].tolist()
         golds = [self.examples[i].labels for i in predicted]
         present = [name for name in real if any(name in gold for gold in golds)]
         return round(tag_metrics(golds, list(predicted.values()), present)["macro_f1"], 1) if present else None

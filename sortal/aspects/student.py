@@ -13,12 +13,9 @@ from .encoder import Encoder, pooled, unit
 SHARPNESS = 20  # from margins, which are differences of cosines, to log-odds
 
 
-def length_penalty(passages: Any) -> Any:
-    """Each passage is one more chance of a false label. The cap lets a clear mention through in any review.
-
-    A larger factor suits reviews that are mostly padding, and loses labels in those that are about many things.
-    """
-    return 0.04 * np.log(np.minimum(passages, 16))
+def length_penalty(passages: Any, weights: Mapping[str, np.ndarray]) -> Any:
+    """Each passage is one more chance of a false label. The cap lets a clear mention through in any review."""
+    return weights["caution"][0] * np.log(np.minimum(passages, 16))
 
 
 def features(xp: Any, states: Any, mask: Any, centre: Any, queries: Any) -> Any:
@@ -35,7 +32,7 @@ def features(xp: Any, states: Any, mask: Any, centre: Any, queries: Any) -> Any:
 
 class Student:
     def __init__(self, encoder: Encoder, weights: Mapping[str, np.ndarray], aspects: Sequence[Aspect]) -> None:
-        self.encoder = encoder
+        self.encoder, self.stored = encoder, weights
         self.weights: Any = [weights[name] for name in ("centre", "queries", "head")]
         if encoder.compute.device == "cuda":
             import torch
@@ -57,6 +54,6 @@ class Student:
 
     def pool(self, scores: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sizes = np.diff(starts, append=len(scores))
-        margins = np.maximum.reduceat(scores, starts) - length_penalty(sizes)[:, None]
+        margins = np.maximum.reduceat(scores, starts) - length_penalty(sizes, self.stored)[:, None]
         margins[:, ~self.real] = -margins[:, self.real].max(1, keepdims=True)
         return 1 / (1 + np.exp(-SHARPNESS * margins)), margins > 0

@@ -7,7 +7,7 @@ any corpus, so no aspect is forced to be common or rare, and a file of three rev
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -29,12 +29,12 @@ class Tuning:
     """Chosen on the pools of the benchmark suites. The ablation benchmark turns each part off."""
 
     word_share: float = 0.3  # of a score that comes from the best word, not the whole sentence
-    description_worth: float = 10  # in examples
+    description_worth: float = 25  # in examples; a name alone is worth 0.4 of that
     baseline_share: float = 0.7  # of an aspect's usual score in this corpus that is taken off it
     correction: float = 1  # from the examples' errors to their neighbours
-    smoothing: float = 0.4  # share of a score that comes from similar passages in the sample
+    smoothing: float = 0.6  # share of a score that comes from similar passages in the sample
     threshold: float = 0.19
-    examples_raise: float = 0.06  # the threshold, since they bring an aspect's prototype nearer to real sentences
+    examples_raise: float = 0.04  # the threshold, since they bring an aspect's prototype nearer to real sentences
 
 
 def seeds(aspect: Aspect) -> list[str]:
@@ -59,15 +59,21 @@ class Lesson:
     """The encoded sample, examples and descriptions. `learn` may be called on any subset of the examples."""
 
     def __init__(
-        self, aspects: Sequence[Aspect], examples: Sequence[Example], sample: Sequence[str], encoders: Sequence[Encoder]
+        self,
+        aspects: Sequence[Aspect],
+        examples: Sequence[Example],
+        sample: Mapping[str, int],  # passages, and how often each occurs
+        encoders: Sequence[Encoder],
     ) -> None:
         real = [aspect for aspect in aspects if not aspect.catch_all]
         split = [passages(example.text) for example in examples]
         self.texts = list(dict.fromkeys([*sample, *(one for own in split for one in own), *BACKGROUND]))
         place = {text: i for i, text in enumerate(self.texts)}
         self.sample = np.array([place[text] for text in sample], int)
+        self.counts = np.array(list(sample.values()))
         self.example_rows = [np.array([place[text] for text in own]) for own in split]
         self.labels = np.array([[a.name in one.labels for a in real] for one in examples], bool).reshape(-1, len(real))
+        self.worths = np.array([*(1 if aspect.description else 0.4 for aspect in real), 1])
         self.student = encoders[0]
         self.vectors = [encoder.vectors(self.texts) for encoder in encoders]
         # For each encoder, a prototype of each aspect and then one of the background.
@@ -109,7 +115,7 @@ class Lesson:
         rows, positive, known = self._passage_labels(chosen)
         plain = (known == known.any(0)).all(1) & ~positive.any(1) & known.any(0).all()
         shares = np.c_[positive, plain] / np.maximum(1, positive.sum(1, keepdims=True))
-        worth = tuning.description_worth
+        worth = tuning.description_worth * self.worths[:, None]
         prototypes = [
             ((shares.T @ vectors[rows] + worth * described) / (shares.sum(0)[:, None] + worth)).astype(np.float32)
             for vectors, described in zip(self.vectors, self.described)
@@ -121,7 +127,9 @@ class Lesson:
         head = np.vstack([(1 - tuning.word_share) * queries.T, tuning.word_share * np.eye(count), np.zeros(count)])
         words = inputs[:, -1 - count : -1]
         scores = (1 - tuning.word_share) * np.mean(self._cosines(prototypes), 0) + tuning.word_share * words
-        thresholds = tuning.threshold + tuning.examples_raise * np.minimum(1, positive.sum(0) / 4)
+        shown = positive.sum(0)
+        raised = np.minimum(1, shown / 4) + np.log(np.clip(shown / 6, 1, 5))
+        thresholds = tuning.threshold + tuning.examples_raise * raised
         trust = len(self.sample) / (len(self.sample) + 50)  # in the sample's statistics
         if trust:
             # A description often shares words with the whole corpus. The cap keeps a truly common aspect common.
@@ -135,7 +143,14 @@ class Lesson:
             scores += trust * tuning.smoothing * (0.6 * neighbours - scores)
         head += _ridge(inputs, (scores - inputs @ head).astype(np.float32), 0.3)
         head[-1] -= thresholds
-        return {"centre": centre, "queries": queries, "head": head.astype(np.float32)}, inputs @ head
+        margins = inputs @ head
+        caution = (1 - trust) * 0.04 + trust * self._caution(margins)
+        return {"centre": centre, "queries": queries, "head": head.astype(np.float32), "caution": caution}, margins
+
+    def _caution(self, margins: np.ndarray) -> np.ndarray:
+        """The length penalty's factor: high where few passages clearly have an aspect, and 0 where many do."""
+        clear = self.counts @ (margins[self.sample].max(1) > 0.1) / max(1, self.counts.sum())
+        return np.clip([0.4 * (0.3 - clear)], 0, 0.075).astype(np.float32)
 
     @cached_property
     def _states(self) -> list[np.ndarray]:

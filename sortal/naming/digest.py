@@ -27,7 +27,7 @@ def is_content(word: str) -> bool:
     return word[0].isalnum() and word not in FUNCTION_WORDS and not (len(word) <= 2 and word.isdigit())
 
 
-def digest_of(members: Sequence[Entity]) -> str:
+def digest_of(members: Sequence[Entity], patterns: Sequence[str] = ()) -> str:
     members = members[:MEMBERS]
     parts = [f"{len(members)} members"]
     phrases = shared_phrases([f"{member['title']} | {member['text'][:LEAD]}" for member in members], 15)
@@ -36,6 +36,8 @@ def digest_of(members: Sequence[Entity]) -> str:
     if 2 * len(years) > len(members):
         parts.append(f"Years: {years[len(years) // 10]} to {years[-1 - len(years) // 10]}")
     parts += dict.fromkeys(_definition(member) for member in members[:2])
+    if patterns:
+        parts.append(f"Like: {'; '.join(patterns)}")
     if any(member["categories"] for member in members):
         parts += _categories(members)
     return ". ".join(parts)

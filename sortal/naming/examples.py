@@ -8,6 +8,7 @@ from typing import Any
 from ..language import language_codes
 from .entities import Entity, canonical, excerpt, name_key, without
 from .folder import Card, model_input
+from .patterns import Patterns
 
 NamedSet = tuple[str, list[Entity]]
 Pair = tuple[list[int], list[int]]  # input and target tokens
@@ -27,6 +28,7 @@ class Examples:
     hidden: Collection[str]  # keys of the validation names
     card: Card
     tokenizer: Any
+    patterns: Patterns | None = None
 
     def shown(self, index: int) -> NamedSet:
         name, members = self.get(index)
@@ -38,7 +40,7 @@ class Examples:
 
     def pair(self, name: str, members: Sequence[Entity]) -> Pair:
         self.tokenizer.enable_truncation(self.card.input_tokens)
-        source = self.tokenizer.encode(model_input(members, self.card.input)).ids
+        source = self.tokenizer.encode(model_input(members, self.card.input, self.patterns, name)).ids
         self.tokenizer.enable_truncation(NAME_TOKENS)
         return source, self.tokenizer.encode(f" {name}").ids  # with the space, words match their tokens in the input
 

@@ -1,4 +1,4 @@
-"""A trained generator on disk: `sortal.json`, and either a LoRA adapter for a hub model or whole weights."""
+"""A trained generator on disk: `sortal.json`, its patterns, and a LoRA adapter for a hub model or whole weights."""
 
 from __future__ import annotations
 
@@ -12,14 +12,16 @@ from ..compute import Compute
 from ..errors import InputError, check_format
 from ..models import BUILT_IN, ModelRef, load_model
 from ..storage import Place
+from .digest import digest_of
 from .entities import Entity
+from .patterns import Patterns
 
 FORMAT = 1
 CARD = "sortal.json"
 ADAPTER = "adapter.safetensors"
 METHODS = ("default", "paper")
 INPUT_FORMS = {"default": "digest", "paper": "conceptual"}
-INPUT_TOKENS = {"digest": 192, "conceptual": 512}
+INPUT_TOKENS = {"digest": 224, "conceptual": 512}
 LORA_SCALE = 2
 
 
@@ -61,14 +63,13 @@ def resolve_generator(model: str | os.PathLike[str] | None, method: str, revisio
     return ref
 
 
-def model_input(members: Sequence[Entity], form: str) -> str:
+def model_input(members: Sequence[Entity], form: str, patterns: Patterns | None = None, own_name: str = "") -> str:
     if form == "digest":
-        from .digest import digest_of
-
-        return digest_of(members)
+        return digest_of(members, patterns.like(members, own_name) if patterns else ())
     from .conceptual import conceptual_text
 
-    return conceptual_text([member["text"] or member["title"] for member in members])
+    contexts = [member["text"] or member["title"] for member in members]
+    return " ".join(contexts) if form == "plain" else conceptual_text(contexts)  # plain is the paper's ablation
 
 
 def load_merged(folder: Path, card: Card, compute: Compute) -> Any:

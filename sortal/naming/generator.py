@@ -12,6 +12,7 @@ from ..compute import Batcher, Compute
 from ..models import ModelRef, load_tokenizer, padded, use_threads
 from .entities import Entity, name_key
 from .folder import Card, load_merged, model_input
+from .patterns import Patterns, read_table
 
 Beam = tuple[list[int], float]  # tokens, and the sum of their log-probabilities
 
@@ -45,6 +46,7 @@ class Generator:
     ) -> None:
         folder = model.fetch()
         self.card = Card.read(folder, method)
+        self.patterns = Patterns(read_table(folder))
         self.search = search or SEARCHES[method]
         base = self.card.base_folder(folder)
         self.tokenizer = load_tokenizer(base)
@@ -58,7 +60,7 @@ class Generator:
         self.batcher = Batcher(batch_tokens or (16384 if compute.device == "cuda" else 2048))
 
     def candidates(self, sets: Sequence[Sequence[Entity]]) -> list[list[Candidate]]:
-        return self.complete([model_input(members, self.card.input) for members in sets])
+        return self.complete([model_input(members, self.card.input, self.patterns) for members in sets])
 
     def complete(self, inputs: Sequence[str]) -> list[list[Candidate]]:
         """For each input, distinct names in beam order."""

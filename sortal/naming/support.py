@@ -33,9 +33,11 @@ def content_words(text: str) -> list[str]:
     return [word for word in _WORD.findall(text) if word.lower() not in FUNCTION_WORDS]
 
 
-@functools.lru_cache(maxsize=100_000)
-def stems_of_name(name: str) -> frozenset[str]:
-    return frozenset(map(stem, content_words(name)))
+def stems_of_text(text: str) -> frozenset[str]:
+    return frozenset(map(stem, set(_WORD.findall(text.lower())) - FUNCTION_WORDS))
+
+
+stems_of_name = functools.lru_cache(maxsize=100_000)(stems_of_text)
 
 
 def evidence_for(name: str, counts: Counter[str], size: int) -> list[str]:
@@ -45,8 +47,7 @@ def evidence_for(name: str, counts: Counter[str], size: int) -> list[str]:
 class Support:
     def __init__(self, members: Sequence[Entity]) -> None:
         self.members = members
-        texts = [set(_WORD.findall(f"{member['title']} {member['text'][:LEAD]}")) for member in members]
-        self.text_stems = [{stem(word) for word in words if word.lower() not in FUNCTION_WORDS} for words in texts]
+        self.text_stems = [stems_of_text(f"{member['title']} {member['text'][:LEAD]}") for member in members]
         self.category_stems = [set().union(*map(stems_of_name, member["categories"])) for member in members]
         self.stems = [text | categories for text, categories in zip(self.text_stems, self.category_stems)]
         self.counts = Counter(one for own in self.stems for one in own)
