@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import harmonic_mean
 
-from timing import Contest
+from timing import Contest, distinct_sentences
 
 from sortal.jobs.console import print_table
 from sortal.jobs.experiment import find_suites
@@ -27,7 +27,7 @@ def contests(args: argparse.Namespace, scratch: Path) -> Iterator[Contest]:
     if args.reviews:
         import tag_speed
 
-        [suite], sentences = find_suites(args.reviews[:1]), tag_speed.distinct_sentences(find_suites(args.reviews[1:]))
+        [suite], sentences = find_suites(args.reviews[:1]), distinct_sentences(find_suites(args.reviews[1:]))
         yield from tag_speed.contests(suite, sentences, args.device, scale, scratch)
 
 

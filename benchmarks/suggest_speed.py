@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from timing import Contest, at_best_batch, column_rows, python, rates
+from timing import Contest, at_best_batch, python, rates, read_corpus, read_sets
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from sortal import Suggester
-from sortal.compute import Batcher, Compute
+from sortal.compute import Compute
 from sortal.naming.conceptual import conceptual_text
 from sortal.naming.entities import from_records
 from sortal.naming.folder import Card, load_merged, model_input, resolve_generator
@@ -66,27 +66,25 @@ class Stock:
 
 
 def contests(listed: str, entities: str, device: str, scale: int, scratch: Path) -> Iterator[Contest]:
-    fields = ["title", "text", "categories"]
-    corpus = {cells[0]: dict(zip(fields, cells)) for cells in column_rows(entities, fields)}
-    sets = [[corpus[title] for title in titles] for (titles,) in column_rows(listed, ["titles"])]
+    sets = read_sets(listed, read_corpus(entities))
     stock = rates(at_best_batch(Stock(device), sets, [scale, 4 * scale]), sets, 4 * scale)
     paper = rates(Suggester.load(method="paper", device=device).suggest_many, sets, 4 * scale)
-    default = rates(Suggester.load(device=device).suggest_many, sets, 64 * scale)
+    default = rates(Suggester.load(device=device).suggest_many, sets, 128 * scale)
     yield "suggest", "the paper's method, stock", default, stock
     yield "suggest, paper", "the paper's method, stock", paper, stock
     if device == "cpu":
         generator = Naming.choose(method="paper", device=device).load_generator()
 
         def generate(texts: list[str], batch_size: int) -> None:
-            generator.batcher = Batcher(512 * batch_size)
+            generator.batcher.tokens = 512 * batch_size
             generator.complete(texts)
 
-        texts = [model_input(from_records(members), "conceptual") for members in sets[:64]]
+        texts = [model_input(from_records(members), "conceptual") for members in sets[:128]]
         yield (
             "suggest",
             "CTranslate2 int8, 512 tokens",
             default,
-            rates(at_best_batch(generate, texts, [1, 4, 16]), texts, 16),
+            rates(at_best_batch(generate, texts, [2, 4, 16]), texts, 32),
         )
     out = scratch / "names"
     whole = python("-m", "sortal", "suggest", listed, "--entities", entities, "--device", device, "--out", out)

@@ -1,6 +1,5 @@
 """Tagging, beside SetFit and the `fill-mask` and zero-shot pipelines. Needs setfit."""
 
-import json
 import random
 import time
 from collections.abc import Iterator
@@ -10,16 +9,14 @@ from pathlib import Path
 import yaml
 from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
-from timing import ROUNDS, Contest, at_best_batch, python, rates
+from timing import ROUNDS, Contest, at_best_batch, python, rates, write_jsonl
 from transformers import pipeline
 
 from sortal import Tagger
-from sortal.aspects.passages import passages
 from sortal.aspects.protocol import draw
 from sortal.aspects.settings import MASK, MODELS, Settings
 from sortal.aspects.teaching import TEACHERS
 from sortal.jobs.experiment import Suite
-from sortal.text import clean
 
 ZERO_SHOT = """
 import json, sys, yaml, transformers
@@ -29,14 +26,8 @@ print(classify([json.loads(line)["text"] for line in open(sys.argv[1])], names, 
 """
 
 
-def distinct_sentences(suites: list[Suite]) -> list[str]:
-    found = sorted({one for suite in suites for row in (*suite.pool, *suite.test) for one in passages(clean(row.text))})
-    return random.Random(0).sample(found, len(found))
-
-
 def write_reviews(file: Path, texts: list[str]) -> Path:
-    file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    return file
+    return write_jsonl(file, ({"text": text} for text in texts))
 
 
 def contests(suite: Suite, sentences: list[str], device: str, scale: int, scratch: Path) -> Iterator[Contest]:

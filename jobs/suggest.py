@@ -31,7 +31,7 @@ from .options import open_sets
 from .outputs import share_model
 from .report.names import survey_names
 
-ALGORITHM = 1  # raised whenever the same set, models and settings would give other names
+ALGORITHM = 2  # raised whenever the same set, models and settings would give other names
 
 
 def run(args: Namespace) -> None:

@@ -25,7 +25,7 @@ from .options import open_reviews, settings_from
 from .outputs import share_model
 from .report.tags import survey_tags
 
-ALGORITHM = 1  # raised whenever the same review, tagger and settings would give other labels
+ALGORITHM = 2  # raised whenever the same review, tagger and settings would give other labels
 GROWTH = 4  # a tagger that saw less than a full sample is outgrown by an input this many times as large
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -64,32 +65,37 @@ def _cpu_has_bf16() -> bool:
 class Batcher:
     """Runs a model over items sorted by length, in batches of about `tokens` tokens with their padding.
 
-    When the GPU runs out of memory the budget is halved, and stays so.
+    `workers` batches run at once. When the GPU runs out of memory the budget is halved, and stays so.
     """
 
-    def __init__(self, tokens: int) -> None:
-        self.tokens = tokens
+    def __init__(self, tokens: int, workers: int = 1) -> None:
+        self.tokens, self.workers = tokens, workers
 
     def map(
         self, run: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item], length: Callable[[Any], int] = len
     ) -> list[Result]:
-        lengths = [length(item) for item in items]
-        order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
+        lengths = [max(1, length(item)) for item in items]
         results: list[Any] = [None] * len(items)
-        for index, result in zip(order, self._run(run, [items[i] for i in order], [lengths[i] for i in order])):
-            results[index] = result
-        return results
 
-    def _run(self, run: Callable[[list[Item]], Sequence[Result]], items: list[Item], lengths: list[int]) -> Iterator:
-        start = 0
-        while start < len(items):
-            batch = items[start : start + max(1, self.tokens // max(1, lengths[start]))]
+        def batches(order: list[int]) -> Iterator[list[int]]:
+            start = 0
+            while start < len(order):
+                yield (batch := order[start : start + max(1, self.tokens // lengths[order[start]])])
+                start += len(batch)
+
+        def fill(batch: list[int]) -> None:
             try:
-                results = run(batch)
+                for index, result in zip(batch, run([items[index] for index in batch])):
+                    results[index] = result
+                return
             except RuntimeError as error:
                 if "out of memory" not in str(error) or len(batch) == 1:
                     raise
-                self.tokens = len(batch) * lengths[start] // 2
-                continue
-            yield from results
-            start += len(batch)
+            self.tokens = len(batch) * lengths[batch[0]] // 2
+            for smaller in batches(batch):
+                fill(smaller)
+
+        longest_first = batches(sorted(range(len(items)), key=lengths.__getitem__, reverse=True))
+        with ThreadPoolExecutor(self.workers) as pool:  # a lone worker is this thread, which holds torch's settings
+            list((pool.map if self.workers > 1 else map)(fill, longest_first))
+        return results

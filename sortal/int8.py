@@ -1,5 +1,7 @@
 """CTranslate2 copies of models, which run in int8 on CPUs. Each is converted once on a machine."""
 
+import os
+import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +17,7 @@ def converts(folder: Path) -> bool:
     return Place.at(folder / "config.json").read_json().get("model_type") in _ARCHITECTURES
 
 
-def converted(revision: str, folder: Path, load: Callable[[], Any]) -> str:
+def converted(revision: str, folder: Path, load: Callable[[], Any], shortlist: Callable[[], str] | None = None) -> str:
     """The path of the int8 copy of what `load` gives. `folder` holds its configuration and tokenizer."""
 
     def convert(target: Path) -> None:
@@ -31,5 +33,12 @@ def converted(revision: str, folder: Path, load: Callable[[], Any]) -> str:
                 return model
 
         Converter(str(folder)).convert(str(target), quantization="int8")
+        if shortlist:
+            (target / "vmap.txt").write_text(shortlist(), encoding="utf-8")
 
-    return str(cached(f"int8-{version('ctranslate2')}-{revision}", convert))
+    return str(cached(f"int8-{version('ctranslate2')}-{revision}{'-short' * bool(shortlist)}", convert))
+
+
+def workers(threads: int) -> int:
+    """Batches that run at once, a thread each: faster than one batch on all threads. 0 is every core."""
+    return threads or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)

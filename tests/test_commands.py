@@ -98,6 +98,7 @@ def test_fit_then_tag_then_evaluate(cluster, sortal, tmp_path):
     labelled, tagger = EXAMPLES / "labelled.csv", tmp_path / "tagger"
     printed = sortal("fit", "--aspects", ASPECTS, "--examples", labelled, "--reviews", REVIEWS, "--out", tagger)
     assert "Cross-validated" in printed.err
+    assert "Cross-validated" in shown_in(tagger)
     [sheet] = tagger.glob("label-next-*.csv")
     assert sum(bool(row["labels"]) for row in read_csv(sheet)) == len(read_csv(labelled))
     sheet.write_bytes(filled := sheet.read_bytes().replace(b",,", b",general,", 1))

@@ -21,6 +21,7 @@ from sortal.naming.entities import from_records
 from sortal.naming.examples import Examples
 from sortal.naming.folder import Card, load_merged, model_input
 from sortal.naming.metrics import naming_metrics
+from sortal.naming.patterns import Patterns, profile, table_of
 from sortal.naming.prompts import PromptRanker, confidence, ensemble, representative
 from sortal.naming.ranker import LearnedRanker, calibrate
 from sortal.naming.suggester import Naming
@@ -166,6 +167,33 @@ def test_training_never_shows_a_sets_own_name_or_a_validation_name():
     assert "Secret" not in shown
     assert "Held" not in shown
     assert list(examples.batches(2, 40, "seed", skip=35)) == batches[35:]
+
+
+def test_patterns_come_from_similar_sets_hide_their_own_part_and_skip_the_sets_own_name():
+    def members(kind, place):
+        return from_records({"title": str(i), "text": f"A {kind} in {place}."} for i in range(3))
+
+    known = {f"Rivers of {place}": members("river", place) for place in ("Chad", "Sri Lanka", "Peru")}
+    known |= {"Secret streams": members("river", "Togo"), "Oslo hotels": members("hotel", "Oslo")}
+    patterns = Patterns(table_of({name: profile(own) for name, own in known.items()}))
+    assert patterns.like(members("river", "Togo"))[0] == "Rivers of _"
+    assert patterns.like(members("river", "Togo"), own_name="secret Streams") == ["Rivers of _"]
+    assert not any("Peru" in one for one in patterns.like(known["Rivers of Peru"]))
+    assert patterns.like(members("moon", "orbit")) == Patterns(table_of({})).like(known["Oslo hotels"]) == []
+
+
+def test_the_shortlist_lets_the_input_supply_rare_words(suggester):
+    members = [{"title": f"Mount {i}", "text": f"Mount {i} is a volcano on the island of Zyzzqvia."} for i in "ABCD"]
+    assert any("Zyzzqvia" in one.name for one in suggester.suggest(members))
+
+
+@given(st.lists(st.text(max_size=30)), st.integers(1, 60), st.integers(1, 3))
+def test_batches_keep_order_and_budget_with_any_workers(texts, tokens, workers):
+    def run(batch):
+        assert len(batch) == 1 or len(batch) * max(map(len, batch)) <= tokens
+        return [text.upper() for text in batch]
+
+    assert Batcher(tokens, workers).map(run, texts) == [text.upper() for text in texts]
 
 
 def test_metrics():

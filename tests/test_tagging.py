@@ -156,3 +156,15 @@ def test_metrics():
     assert metrics["aspects"]["a"] == {"precision": 100, "recall": pytest.approx(200 / 3), "f1": 80, "gold": 3}
     assert (metrics["macro_f1"], metrics["micro_f1"]) == (65, pytest.approx(200 / 3))
     assert {"gold": "a", "predicted": "b", "count": 1} in metrics["confusions"]
+
+
+def test_long_reviews_need_more_evidence_where_few_sentences_have_an_aspect():
+    idle = [f"We came on day {i} with my sister." for i in range(150)]
+    telling = [f"The breakfast on day {i} was cold." for i in range(150)]
+    taggers = [Tagger.fit(ASPECTS, reviews=reviews) for reviews in (idle + telling[:5], idle[:5] + telling)]
+    texts = ["The coffee was weak.", " ".join([*idle[:14], "The coffee was weak."])]
+    odds = [
+        [tags.scores["breakfast"] / (1.0001 - tags.scores["breakfast"]) for tags in one.tag(texts)] for one in taggers
+    ]
+    sparse, dense = (alone / among for alone, among in odds)
+    assert sparse > 3 * dense

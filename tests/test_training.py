@@ -19,6 +19,7 @@ from sortal.naming.entities import from_records
 from sortal.naming.examples import Examples
 from sortal.naming.folder import Card
 from sortal.naming.frozen import multiply_in_int8
+from sortal.naming.patterns import read_table
 from sortal.naming.recipe import Recipe
 from sortal.naming.training import Learner
 from sortal.storage import Place
@@ -68,6 +69,7 @@ def test_two_workers_resume_after_a_kill_and_stay_on_loopback(tmp_path):
     [entry] = card["training"]
     assert (card["input"], card["base"]["name"], entry["workers"]) == ("digest", BASE, 2)
     assert card["languages"] == ["en"]
+    assert sorted(read_table(out)["name"].to_pylist()) == sorted(example_sets())
     assert 0 < entry["resumed_at"] < 24 == entry["history"][-1]["step"]
     assert entry["history"][-1]["loss"] < entry["history"][0]["loss"]
     assert Suggester.load(out).suggest(example_sets()["Moons of Saturn"])

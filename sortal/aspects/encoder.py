@@ -39,7 +39,8 @@ class Encoder:
             import ctranslate2
 
             path = int8.converted(model.revision, folder, lambda: load_model("AutoModel", folder, Compute()))
-            self.quick = ctranslate2.Encoder(path, compute_type="int8", intra_threads=threads)
+            self.batcher.workers = workers = int8.workers(threads)
+            self.quick = ctranslate2.Encoder(path, compute_type="int8", inter_threads=workers, intra_threads=1)
         else:
             use_threads(threads)
             self.model = load_model("AutoModel", folder, compute).requires_grad_(False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -13,6 +14,7 @@ from ..models import ModelRef, load_tokenizer, padded, use_threads
 from .entities import Entity, name_key
 from .folder import Card, load_merged, model_input
 from .patterns import Patterns, read_table
+from .shortlist import LEAST_NAMES, shortlist
 
 Beam = tuple[list[int], float]  # tokens, and the sum of their log-probabilities
 
@@ -52,12 +54,15 @@ class Generator:
         self.tokenizer = load_tokenizer(base)
         self.tokenizer.enable_truncation(self.card.input_tokens)
         self.engine: _Int8 | _Torch
+        self.batcher = Batcher(batch_tokens or (16384 if compute.device == "cuda" else 1536))
         if compute.int8 and int8.converts(base):
-            path = int8.converted(model.revision, base, lambda: load_merged(folder, self.card, Compute()))
-            self.engine = _Int8(path, self.tokenizer, threads, self.search)
+            names = self.patterns.names
+            short = partial(shortlist, self.tokenizer, names) if len(names) >= LEAST_NAMES else None
+            path = int8.converted(model.revision, base, lambda: load_merged(folder, self.card, Compute()), short)
+            self.batcher.workers = int8.workers(threads)
+            self.engine = _Int8(path, self.tokenizer, self.batcher.workers, self.search)
         else:
             self.engine = _Torch(folder, self.card, compute, threads, self.search)
-        self.batcher = Batcher(batch_tokens or (16384 if compute.device == "cuda" else 2048))
 
     def candidates(self, sets: Sequence[Sequence[Entity]]) -> list[list[Candidate]]:
         return self.complete([model_input(members, self.card.input, self.patterns) for members in sets])
@@ -77,11 +82,11 @@ class Generator:
 
 
 class _Int8:
-    def __init__(self, path: str, tokenizer: Any, threads: int, search: Search) -> None:
+    def __init__(self, path: str, tokenizer: Any, workers: int, search: Search) -> None:
         import ctranslate2
 
         self.search, self.tokenizer = search, tokenizer
-        self.translator = ctranslate2.Translator(path, compute_type="int8", intra_threads=threads)
+        self.translator = ctranslate2.Translator(path, compute_type="int8", inter_threads=workers, intra_threads=1)
 
     def __call__(self, encodings: list[Any]) -> list[list[Beam]]:
         search = self.search
@@ -92,6 +97,7 @@ class _Int8:
             length_penalty=search.length_penalty,
             no_repeat_ngram_size=search.no_repeat,
             max_decoding_length=search.max_tokens,
+            use_vmap=True,  # the shortlist, if the model has one
             return_scores=True,
             return_end_token=True,
         )
