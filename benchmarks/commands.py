@@ -42,11 +42,7 @@ def commands(run: Callable[..., float], folder: Path, reviews: list[str], sets: 
         rows = ({"set": f"set {i}", "category": f"Set {i}", **one} for i, own in enumerate(groups) for one in own)
         return write_jsonl(folder / f"{name}.jsonl", rows)
 
-    few, aspects, labelled = (
-        EXAMPLES / "reviews.csv",
-        ["--aspects", EXAMPLES / "aspects.yaml"],
-        EXAMPLES / "labelled.csv",
-    )
+    aspects, labelled = ["--aspects", EXAMPLES / "aspects.yaml"], EXAMPLES / "labelled.csv"
     long = write_jsonl(folder / "long.jsonl", ({"text": text} for text in reviews))
     yield "--help", 0, run("--help")
     yield "suggest, examples", 5, run("suggest", EXAMPLES / "sets.csv", *out("few-names"))
@@ -55,12 +51,9 @@ def commands(run: Callable[..., float], folder: Path, reviews: list[str], sets: 
     yield "evaluate", len(huge), run("evaluate", folder / "names", "--gold", folder / "huge.jsonl")
     yield "train, examples, one step", 5, run("train", EXAMPLES / "sets.csv", "--epochs", 1, *out("trial"))
     yield "train, one pass", len(sets), run("train", members("sets", sets), "--epochs", 1, *out("model"))
-    yield "tag, examples", 20, run("tag", few, *aspects, *out("few-tags"))
-    yield (
-        "fit, long reviews",
-        len(reviews),
-        run("fit", *aspects, "--examples", labelled, "--reviews", long, *out("fit")),
-    )
+    yield "tag, examples", 20, run("tag", EXAMPLES / "reviews.csv", *aspects, *out("few-tags"))
+    fit = ["fit", *aspects, "--examples", labelled, "--reviews", long]
+    yield "fit, long reviews", len(reviews), run(*fit, *out("fit"))
     yield "tag, long reviews", len(reviews), run("tag", long, "--tagger", folder / "fit", *out("tags"))
     yield "export", len(reviews), run("export", folder / "tags")
     yield "export as CSV", len(reviews), run("export", folder / "tags", "--format", "csv")
@@ -95,13 +88,8 @@ def preparation(folder: Path, reviews: list[str], sentences: list[str], sets: li
     student.encoder._run = lambda _, batch: [margins] * len(padded(batch, "cpu")[0])
     student.encoder.batcher.tokens = 65536
     tagger.tag(reviews[:1])
-    work = {
-        "sets": (suggester.suggest_many, sets),
-        "sentences": (tagger.tag, sentences),
-        "long reviews": (tagger.tag, reviews),
-    }
-    for name, (run, rows) in work.items():
-        began = time.process_time()
+    for name, rows in {"sets": sets, "sentences": sentences, "long reviews": reviews}.items():
+        began, run = time.process_time(), suggester.suggest_many if rows is sets else tagger.tag
         run(rows)
         yield f"one core, no model: {name}", len(rows), time.process_time() - began
 
@@ -113,11 +101,8 @@ def main() -> None:
     parser.add_argument("--submit", metavar="ADDRESS", help="time only the commands, as jobs on this machine's cluster")
     args = parser.parse_args()
     corpus, sentences = read_corpus(args.sets[1]), distinct_sentences(find_suites([args.reviews]))
-    entities, reviews, sets = (
-        list(corpus.values()),
-        long_reviews(sentences, 4000),
-        read_sets(args.sets[0], corpus)[:320],
-    )
+    entities, sets = list(corpus.values()), read_sets(args.sets[0], corpus)[:320]
+    reviews = long_reviews(sentences, 4000)
     huge = [entities[start : start + 1000] for start in range(0, min(50_000, len(entities)), 1000)]
 
     def run(*arguments: object) -> float:

@@ -163,8 +163,6 @@ def test_long_reviews_need_more_evidence_where_few_sentences_have_an_aspect():
     telling = [f"The breakfast on day {i} was cold." for i in range(150)]
     taggers = [Tagger.fit(ASPECTS, reviews=reviews) for reviews in (idle + telling[:5], idle[:5] + telling)]
     texts = ["The coffee was weak.", " ".join([*idle[:14], "The coffee was weak."])]
-    odds = [
-        [tags.scores["breakfast"] / (1.0001 - tags.scores["breakfast"]) for tags in one.tag(texts)] for one in taggers
-    ]
-    sparse, dense = (alone / among for alone, among in odds)
-    assert sparse > 3 * dense
+    sparse, dense = ([tags.scores["breakfast"] for tags in tagger.tag(texts)] for tagger in taggers)
+    assert sparse[0] / (1 - sparse[0]) > 10 * sparse[1] / (1 - sparse[1])
+    assert dense[0] / (1 - dense[0]) < 3 * dense[1] / (1 - dense[1])
