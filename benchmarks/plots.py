@@ -9,7 +9,7 @@ Lines = Mapping[str, Mapping[object, float]]  # by name, the value at each setti
 def plot(file: Path, y_label: str, panels: Mapping[str, Lines]) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure((3 * len(panels), 3), layout="constrained")
+    figure = Figure((max(9, 3 * len(panels)), 3.2), layout="constrained")
     all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, (x_label, lines) in zip(all_axes, panels.items()):
         for name, line in lines.items():

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -42,3 +43,12 @@ def converted(revision: str, folder: Path, load: Callable[[], Any], shortlist: C
 def workers(threads: int) -> int:
     """Batches that run at once, a thread each: faster than one batch on all threads. 0 is every core."""
     return threads or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
+
+
+def load(kind: str, path: str, at_once: int) -> Any:
+    """In a thread of its own: loading sets the caller's OpenMP threads, which are torch's too."""
+    import ctranslate2
+
+    with ThreadPoolExecutor(1) as aside:
+        options = {"compute_type": "int8", "inter_threads": at_once, "intra_threads": 1}
+        return aside.submit(getattr(ctranslate2, kind), path, **options).result()

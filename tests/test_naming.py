@@ -182,6 +182,15 @@ def test_patterns_come_from_similar_sets_hide_their_own_part_and_skip_the_sets_o
     assert patterns.like(members("moon", "orbit")) == Patterns(table_of({})).like(known["Oslo hotels"]) == []
 
 
+def test_loading_leaves_torchs_threads_alone():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    Suggester.load()
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert after == 3
+
+
 def test_the_shortlist_lets_the_input_supply_rare_words(suggester):
     members = [{"title": f"Mount {i}", "text": f"Mount {i} is a volcano on the island of Zyzzqvia."} for i in "ABCD"]
     assert any("Zyzzqvia" in one.name for one in suggester.suggest(members))

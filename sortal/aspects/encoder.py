@@ -36,11 +36,9 @@ class Encoder:
         self.batcher = Batcher(batch_tokens or (65536 if compute.device == "cuda" else 384))
         self.model: Any = None
         if compute.int8 and int8.converts(folder):
-            import ctranslate2
-
             path = int8.converted(model.revision, folder, lambda: load_model("AutoModel", folder, Compute()))
-            self.batcher.workers = workers = int8.workers(threads)
-            self.quick = ctranslate2.Encoder(path, compute_type="int8", inter_threads=workers, intra_threads=1)
+            self.batcher.workers = int8.workers(threads)
+            self.quick = int8.load("Encoder", path, self.batcher.workers)
         else:
             use_threads(threads)
             self.model = load_model("AutoModel", folder, compute).requires_grad_(False)

@@ -74,8 +74,10 @@ class Lesson:
         self.example_rows = [np.array([place[text] for text in own]) for own in split]
         self.labels = np.array([[a.name in one.labels for a in real] for one in examples], bool).reshape(-1, len(real))
         self.worths = np.array([*(1 if aspect.description else 0.4 for aspect in real), 1])
-        self.student = encoders[0]
-        self.vectors = [encoder.vectors(self.texts) for encoder in encoders]
+        masked = encoders[0].map(lambda xp, states, mask: xp.concatenate([states, mask[..., None]], 2), self.texts)
+        self.states = [own[own[:, -1] > 0, :-1] for own in masked]
+        student = unit(np.array([own.sum(0) for own in self.states]))
+        self.vectors = [student, *(encoder.vectors(self.texts) for encoder in encoders[1:])]
         # For each encoder, a prototype of each aspect and then one of the background.
         own_seeds = [seeds(aspect) for aspect in real]
         ends = np.cumsum([len(own) for own in own_seeds])[:-1]
@@ -152,14 +154,9 @@ class Lesson:
         clear = self.counts @ (margins[self.sample].max(1) > 0.1) / max(1, self.counts.sum())
         return np.clip([0.4 * (0.3 - clear)], 0, 0.075).astype(np.float32)
 
-    @cached_property
-    def _states(self) -> list[np.ndarray]:
-        states = self.student.map(lambda xp, states, mask: xp.concatenate([states, mask[..., None]], 2), self.texts)
-        return [own[own[:, -1] > 0, :-1] for own in states]
-
     def _student_features(self, centre: np.ndarray, queries: np.ndarray) -> np.ndarray:
         return np.vstack(
-            [features(np, own[None], np.ones((1, len(own)), np.float32), centre, queries) for own in self._states]
+            [features(np, own[None], np.ones((1, len(own)), np.float32), centre, queries) for own in self.states]
         )
 
     def _corrections(self, scores: np.ndarray, rows: np.ndarray, positive: np.ndarray, known: np.ndarray) -> np.ndarray:

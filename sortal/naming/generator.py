@@ -83,10 +83,8 @@ class Generator:
 
 class _Int8:
     def __init__(self, path: str, tokenizer: Any, workers: int, search: Search) -> None:
-        import ctranslate2
-
         self.search, self.tokenizer = search, tokenizer
-        self.translator = ctranslate2.Translator(path, compute_type="int8", inter_threads=workers, intra_threads=1)
+        self.translator = int8.load("Translator", path, workers)
 
     def __call__(self, encodings: list[Any]) -> list[list[Beam]]:
         search = self.search
