@@ -4,11 +4,10 @@ import argparse
 import json
 import random
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +33,7 @@ def long_reviews(sentences: list[str], count: int) -> list[str]:
     return [" ".join(sentence() for _ in range(15)) for _ in range(count)]
 
 
-def commands(run: Callable[..., float], folder: Path, reviews: list[str], sets: list, huge: list) -> Iterator[Timed]:
+def commands(folder: Path, reviews: list[str], sets: list, huge: list) -> Iterator[Timed]:
     def out(name: str) -> list[object]:
         return ["--out", folder / name]
 
@@ -42,6 +41,7 @@ def commands(run: Callable[..., float], folder: Path, reviews: list[str], sets: 
         rows = ({"set": f"set {i}", "category": f"Set {i}", **one} for i, own in enumerate(groups) for one in own)
         return write_jsonl(folder / f"{name}.jsonl", rows)
 
+    run = partial(python, "-m", "sortal")
     aspects, labelled = ["--aspects", EXAMPLES / "aspects.yaml"], EXAMPLES / "labelled.csv"
     long = write_jsonl(folder / "long.jsonl", ({"text": text} for text in reviews))
     yield "--help", 0, run("--help")
@@ -98,23 +98,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs=2, metavar=("SETS", "CORPUS"), required=True)
     parser.add_argument("--reviews", metavar="SUITES", required=True)
-    parser.add_argument("--submit", metavar="ADDRESS", help="time only the commands, as jobs on this machine's cluster")
     args = parser.parse_args()
     corpus, sentences = read_corpus(args.sets[1]), distinct_sentences(find_suites([args.reviews]))
     entities, sets = list(corpus.values()), read_sets(args.sets[0], corpus)[:320]
     reviews = long_reviews(sentences, 4000)
     huge = [entities[start : start + 1000] for start in range(0, min(50_000, len(entities)), 1000)]
 
-    def run(*arguments: object) -> float:
-        submit = ["ray", "job", "submit", "--address", args.submit, "--"] if args.submit else []
-        command = [*submit, sys.executable, "-m", "sortal", *map(str, arguments)]
-        return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
-
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        timed = list(commands(run, folder, reviews, sets, huge))
-        if not args.submit:
-            timed += [*classes(folder, reviews, sets, huge), *preparation(folder, reviews, sentences, sets)]
+        timed = list(commands(folder, reviews, sets, huge))
+        timed += [*classes(folder, reviews, sets, huge), *preparation(folder, reviews, sentences, sets)]
     print_table(["what", "rows", "seconds", "rows a second"], [[*one, one[1] / one[2]] for one in timed])
 
 
