@@ -11,7 +11,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from ..actors.schemas import MEMBERS
 from ..compute import Compute
@@ -76,16 +75,14 @@ def survey(plan: Plan) -> tuple[int, str]:
     earlier, stale = patterns.read_table(plan.start.fetch(weights=False)), hidden | set(map(name_key, profiles))
     kept = pa.array([name_key(name) not in stale for name in earlier["name"].to_pylist()], pa.bool_())
     known = pa.concat_tables([patterns.table_of(profiles), earlier.filter(kept)])[: patterns.MOST_KNOWN]
-    file = pa.BufferOutputStream()
-    pq.write_table(known, file, compression="zstd")
-    (plan.work / patterns.FILE).write(file.getvalue().to_pybytes())
+    shards.to_parquet(known, plan.work / patterns.FILE)
     return count, data
 
 
 def _examples(rows: pa.Table, hidden: set[str], plan: Plan) -> Examples:
     tokenizer = load_tokenizer(plan.card.base_folder(plan.start.fetch()))
     names, members = rows["category"], rows["members"]
-    known = patterns.Patterns(pq.read_table(pa.BufferReader((plan.work / patterns.FILE).read())))
+    known = patterns.Patterns(shards.open_parquet(plan.work / patterns.FILE).read())
     return Examples(len(rows), lambda i: (names[i].as_py(), members[i].as_py()), hidden, plan.card, tokenizer, known)
 
 
