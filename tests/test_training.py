@@ -119,4 +119,4 @@ def test_a_frozen_layer_in_int8_gives_nearly_the_same_output_and_gradient():
     rounded, upstream = layer(x), torch.randn_like(exact)
     gradients = [torch.autograd.grad(y, x, upstream)[0] for y in (exact, rounded)]
     for wanted, found in ((exact, rounded), gradients):
-        assert 0 < (found - wanted).norm() / wanted.norm() < 0.15
+        assert 0 < (found - wanted).norm() / wanted.norm() < 0.02

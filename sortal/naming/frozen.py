@@ -8,13 +8,15 @@ from typing import Any
 import torch
 
 _CENTRE = 128  # oneDNN takes unsigned inputs
+# Without VNNI, a CPU adds each two products in 16 bits. With weights of 7 bits, 2 * 255 * 63 cannot overflow them.
+_LARGEST_WEIGHT = 63
 
 
 class _Product:
     """`x @ weight.T`, with one scale for each row of either."""
 
     def __init__(self, weight: torch.Tensor) -> None:
-        self.scales = weight.abs().amax(1).clamp_min(1e-12) / 127
+        self.scales = weight.abs().amax(1).clamp_min(1e-12) / _LARGEST_WEIGHT
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         rounded = (weight / self.scales[:, None]).round().to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
