@@ -9,21 +9,12 @@ provider:
   type: aws
   region: us-east-1
   cache_stopped_nodes: false
-  security_group:  # Ray's own opens SSH to everyone
-    GroupName: sortal
-    IpPermissions:
-      - IpProtocol: tcp
-        FromPort: 22
-        ToPort: 22
-        IpRanges:
-          - CidrIp: 192.0.2.0/24  # CHANGE-ME: the addresses that you work from
 
 auth:
   ssh_user: ubuntu
 
 docker:
-  head_image: rayproject/ray:2.61.0-py311-cpu
-  worker_image: rayproject/ray:2.61.0-py311-gpu
+  image: rayproject/ray:2.61.0-py311-gpu
   container_name: sortal
 
 head_node_type: head
@@ -32,7 +23,11 @@ available_node_types:
     resources: {CPU: 6}  # reads and publishes, so a refresh with nothing to compute starts no GPU
     node_config:
       InstanceType: m6i.2xlarge
-      IamInstanceProfile: {Name: CHANGE-ME}  # starts workers, passes them their role, and uses the bucket
+      # AWS's newest base image for GPUs. PyPI's torch needs NVIDIA driver 580 or later, which Ray's default image lacks.
+      ImageId: &image resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
+      # Your own group, which allows all traffic within itself, and SSH only from you. Ray's opens SSH to everyone.
+      SecurityGroupIds: &group [CHANGE-ME-security-group]
+      IamInstanceProfile: {Name: CHANGE-ME-head-profile}  # starts workers, passes them their role, and uses the bucket
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 200}
@@ -43,16 +38,24 @@ available_node_types:
     node_config:
       InstanceType: g6.2xlarge
       InstanceMarketOptions: {MarketType: spot}
-      IamInstanceProfile: {Name: CHANGE-ME}  # shared storage is an S3 bucket, which this role reads and writes
+      ImageId: *image
+      SecurityGroupIds: *group
+      IamInstanceProfile: {Name: CHANGE-ME-worker-profile}  # reads and writes the bucket
       BlockDeviceMappings: *disk
 
 file_mounts:
   ~/sortal: .
-rsync_exclude: ["**/.git", "**/.venv", "**/runs"]
+rsync_exclude: ["**/.git", "**/.venv"]
+rsync_filter: [.gitignore]
 cluster_synced_files: []
 
-setup_commands:  # in place of Ray's own, which may install a nightly build
-  - pip install "ray[default]==2.61.0" ~/sortal
+# The head chooses each package's version once. Workers get its list with the folder, however much later they start.
+setup_commands: []  # in place of Ray's own, which may install a nightly build
+head_setup_commands:
+  - pip install "ray[default]==2.61.0" boto3 ~/sortal
+  - pip list --format=freeze --exclude sortal > ~/sortal/versions.txt
+worker_setup_commands:
+  - pip install --constraint ~/sortal/versions.txt ~/sortal
 
 head_start_ray_commands:  # the dashboard is reached through `ray dashboard cluster.yaml`, which tunnels over SSH
   - ray stop

@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from ..naming.entities import from_records
-from ..naming.suggester import Naming
-from .schemas import CANDIDATES, extended
+from sortal.naming.methods import Naming
+from sortal.schemas import CANDIDATES, with_columns
+from sortal.taxonomy.entities import from_records
 
 
 class GeneratorActor:
@@ -15,4 +15,4 @@ class GeneratorActor:
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         sets = [from_records(members) for members in batch["members"].to_pylist()]
-        return extended(batch, pa.table([self.generator.candidates(sets)], schema=CANDIDATES))
+        return with_columns(batch, pa.table([self.generator.candidates(sets)], schema=CANDIDATES))

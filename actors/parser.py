@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
-from ..wikipedia.plain import plain_text
-from .schemas import extended
+from sortal.schemas import with_columns
+from sortal.wikipedia.plain import plain_text
 
 
 class ParserActor:
@@ -15,4 +15,4 @@ class ParserActor:
     def __call__(self, batch: pa.Table) -> pa.Table:
         rows = zip(batch["lead"].to_pylist(), batch["namespaces"].to_pylist())
         texts = [plain_text(lead, frozenset(namespaces)) if namespaces else lead for lead, namespaces in rows]
-        return extended(batch, pa.table({"text": pa.array(texts, pa.string())}))
+        return with_columns(batch, pa.table({"text": pa.array(texts, pa.string())}))

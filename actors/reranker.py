@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from ..naming.entities import from_records
-from ..naming.suggester import Naming
-from .schemas import SUGGESTIONS, extended
+from sortal.naming.methods import Naming
+from sortal.schemas import SUGGESTIONS, with_columns
+from sortal.taxonomy.entities import from_records
 
 
 class RerankerActor:
@@ -17,6 +17,7 @@ class RerankerActor:
     def __call__(self, batch: pa.Table) -> pa.Table:
         sets = [from_records(members) for members in batch["members"].to_pylist()]
         beams, reasons = batch["candidates"].to_pylist(), [self.naming.fault(members) for members in sets]
-        fit = [i for i, reason in enumerate(reasons) if not reason]
-        ranked = dict(zip(fit, self.ranker.rank([sets[i] for i in fit], [beams[i] for i in fit])))
-        return extended(batch, pa.table([list(map(ranked.get, range(len(sets)))), reasons], schema=SUGGESTIONS))
+        sound = [row for row, reason in enumerate(reasons) if not reason]
+        rankings = dict(zip(sound, self.ranker.rank([sets[row] for row in sound], [beams[row] for row in sound])))
+        suggestions = [rankings.get(row) for row in range(len(sets))]
+        return with_columns(batch, pa.table([suggestions, reasons], schema=SUGGESTIONS))

@@ -1,14 +1,12 @@
 """The one stage of `tag`."""
 
-import os
-
 import pyarrow as pa
 
-from ..aspects.decisions import decide, load_scorer
-from ..aspects.saved import Fitted, find_tagger
-from ..compute import Compute
-from ..storage import Place
-from .schemas import extended
+from sortal.aspects.methods import load_scorer
+from sortal.aspects.state import TaggerState
+from sortal.models.compute import Compute
+from sortal.schemas import with_columns
+from sortal.storage import Location, StoragePath
 
 
 class ScorerActor:
@@ -16,13 +14,13 @@ class ScorerActor:
 
     def __init__(
         self,
-        tagger: Fitted | str | os.PathLike[str],
+        tagger: TaggerState | Location,
         compute: Compute | None = None,
         batch_tokens: int | None = None,
         threads: int = 0,
     ) -> None:
-        self.fitted = tagger if isinstance(tagger, Fitted) else Fitted.load(find_tagger(Place.at(tagger)))
-        self.scorer = load_scorer(self.fitted, compute or Compute.choose(), threads, batch_tokens)
+        state = tagger if isinstance(tagger, TaggerState) else TaggerState.read(StoragePath.at(tagger))
+        self.scorer = load_scorer(state, compute or Compute.choose(), threads, batch_tokens)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        return extended(batch, decide(batch["text"].fill_null("").to_pylist(), self.fitted, self.scorer))
+        return with_columns(batch, self.scorer.tag(batch["text"].fill_null("").to_pylist()))

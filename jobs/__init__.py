@@ -1,1 +1,1 @@
-"""Ray drivers: one file for each command, and the run machinery that they share."""
+"""The commands, and all that runs them on Ray."""

@@ -1,5 +1,7 @@
+"""`python -m sortal`, which is how `ray job submit` starts a command."""
+
 import sys
 
-from .jobs.cli import main
+from sortal.jobs.cli import main
 
 sys.exit(main())

@@ -1,4 +1,4 @@
-"""The two ways in which Sortal stops on purpose."""
+"""The ways in which Sortal stops on purpose."""
 
 
 class InputError(ValueError):
@@ -9,6 +9,5 @@ class RunError(RuntimeError):
     """The work could not be finished. The command line exits with 1."""
 
 
-def check_format(found: object, supported: int, where: object) -> None:
-    if found != supported:
-        raise InputError(f"{where} has format {found!r}, and this release reads format {supported}: upgrade Sortal")
+class OutageError(RunError):
+    """A service, such as S3 or the model hub, kept failing while it was tried again."""

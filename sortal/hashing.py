@@ -5,9 +5,10 @@ import json
 
 
 def digest(text: str) -> bytes:
+    """Hash a text to 128 bits."""
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
 def fingerprint(*parts: object) -> str:
-    """A 128-bit hash of plain data, as hexadecimal text."""
+    """Hash plain data to 128 bits, as hexadecimal text."""
     return digest(json.dumps(parts, sort_keys=True)).hex()

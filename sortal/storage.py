@@ -8,49 +8,60 @@ import os
 import posixpath
 import uuid
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyarrow import fs as arrow_fs
 
+from . import s3
 from .errors import InputError
+from .retrying import with_retries
 
 OUTPUT_MARKER = ".sortal"  # in every folder that a command writes, and holds that command's name
+_WRITE_WHOLE = ("s3", "gs", "gcs")  # these show an object only once it is closed
+_WITHOUT_RENAME = (*_WRITE_WHOLE, "abfs", "abfss")
+
+Location = str | os.PathLike[str]  # a path or a URI, as the user gives it
 
 
 @dataclass(frozen=True)
-class Place:
+class StoragePath:
+    """A file or a folder, with the file system that holds it."""
+
     fs: arrow_fs.FileSystem
     path: str
-    scheme: str = ""
+    scheme: str = ""  # empty on a local disk
 
     @staticmethod
-    def at(location: str | os.PathLike[str]) -> Place:
+    def at(location: Location | StoragePath) -> StoragePath:
+        if isinstance(location, StoragePath):
+            return location
         text = os.fspath(location)
         if "://" not in text:
-            return Place(arrow_fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(text)))
-        scheme = text.partition("://")[0]
-        try:
-            filesystem, path = arrow_fs.FileSystem.from_uri(text)
-        except (pa.ArrowException, OSError) as error:
-            reason = str(error).replace(text, "the URI")  # which may hold a password
-            raise InputError(f"cannot open the {scheme}:// location: {reason}") from None
-        return Place(filesystem, path.rstrip("/"), "" if scheme == "file" else scheme)
+            return StoragePath(arrow_fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(text)))
+        return with_retries(partial(_open_uri, text))
 
-    def __truediv__(self, name: str) -> Place:
+    def __truediv__(self, name: str) -> StoragePath:
         return replace(self, path=posixpath.join(self.path, name))
 
     def __str__(self) -> str:
-        """Free of credentials, so fit for messages and stored files."""
+        """The path or URI without credentials, and so fit for messages and stored files."""
         return f"{self.scheme}://{self.path}" if self.scheme else self.path
+
+    __repr__ = __str__
 
     @property
     def name(self) -> str:
         return posixpath.basename(self.path)
 
     @property
-    def parent(self) -> Place:
+    def parent(self) -> StoragePath:
         return replace(self, path=posixpath.dirname(self.path))
+
+    def relative_to(self, folder: StoragePath) -> str:
+        return posixpath.relpath(self.path, folder.path)
 
     def is_file(self) -> bool:
         return self.fs.get_file_info(self.path).is_file
@@ -62,19 +73,16 @@ class Place:
         return self.fs.get_file_info(self.path).size
 
     def names(self) -> list[str]:
-        """What the folder holds directly, sorted; nothing if it does not exist."""
+        """List what the folder holds directly, sorted. A folder that does not exist holds nothing."""
         return sorted(info.base_name for info in self._list(recursive=False))
 
-    def files(self) -> list[Place]:
-        """Every file below the folder, sorted."""
+    def files(self) -> list[StoragePath]:
+        """List every file below the folder, sorted."""
         paths = sorted(info.path for info in self._list(recursive=True) if info.is_file)
         return [replace(self, path=path) for path in paths]
 
     def _list(self, recursive: bool) -> list[arrow_fs.FileInfo]:
         return self.fs.get_file_info(arrow_fs.FileSelector(self.path, allow_not_found=True, recursive=recursive))
-
-    def relative_to(self, folder: Place) -> str:
-        return posixpath.relpath(self.path, folder.path)
 
     def read(self) -> bytes:
         with self.fs.open_input_stream(self.path, compression=None) as stream:
@@ -82,20 +90,27 @@ class Place:
 
     def write(self, data: bytes | pa.Buffer) -> None:
         """Write the file so that it appears whole or not at all."""
-        if self.scheme:  # an object store shows an object only once it is closed
-            with self.fs.open_output_stream(self.path, compression=None) as stream:
-                stream.write(data)
+        if self.scheme in _WRITE_WHOLE:
+            self._write_in_place(data)
             return
-        os.makedirs(self.parent.path, exist_ok=True)
         draft = self.parent / f".{uuid.uuid4().hex}.partial"
         try:
-            with open(draft.path, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            draft._write_in_place(data)
             draft.move(self)
         finally:
             draft.remove()
+
+    def _write_in_place(self, data: bytes | pa.Buffer) -> None:
+        if self.scheme not in _WITHOUT_RENAME:  # an object store has no folders to make
+            self.fs.create_dir(self.parent.path)
+        if self.scheme:
+            with self.fs.open_output_stream(self.path, compression=None) as stream:
+                stream.write(data)
+            return
+        with open(self.path, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
 
     def read_json(self) -> Any:
         try:
@@ -106,11 +121,33 @@ class Place:
     def write_json(self, value: object) -> None:
         self.write(json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n")
 
-    def move(self, target: Place) -> None:
-        self.fs.move(self.path, target.path)
+    def open_parquet(self) -> pq.ParquetFile:
+        return pq.ParquetFile(self.fs.open_input_file(self.path))
 
-    def copy_folder(self, target: Place, last: str = "") -> None:
-        """Copy every file. The one named `last` marks the copy as complete."""
+    def write_parquet(
+        self, table: pa.Table, group_rows: int | None = None, statistics: bool | list[str] = True
+    ) -> None:
+        sink = pa.BufferOutputStream()
+        pq.write_table(
+            table,
+            sink,
+            row_group_size=group_rows,
+            compression="zstd",
+            use_dictionary=False,
+            write_statistics=statistics,
+        )
+        self.write(sink.getvalue())
+
+    def move(self, target: StoragePath) -> None:
+        """Replace `target` with this file in one step. An object store copies it on the server, then deletes it."""
+        if self.scheme in _WITHOUT_RENAME:
+            self.fs.copy_file(self.path, target.path)
+            self.fs.delete_file(self.path)
+        else:
+            self.fs.move(self.path, target.path)
+
+    def copy_folder(self, target: StoragePath, last: str = "") -> None:
+        """Copy every file below the folder. The one named `last` marks the copy as complete."""
         for file in sorted(self.files(), key=lambda file: file.relative_to(self) == last):
             (target / file.relative_to(self)).write(file.read())
 
@@ -122,6 +159,25 @@ class Place:
                 self.fs.delete_file(self.path)
 
 
-def cache_folder() -> Place:
-    """This machine's cache of converted and copied models. It is safe to delete."""
-    return Place.at(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "sortal"
+def is_location(value: object) -> bool:
+    """Whether a value names a file or a folder, and is not the data itself."""
+    return isinstance(value, (str, os.PathLike, StoragePath))
+
+
+def _open_uri(uri: str) -> StoragePath:
+    scheme = uri.partition("://")[0]
+    try:
+        filesystem, path = arrow_fs.FileSystem.from_uri(uri)
+    except (pa.ArrowException, OSError) as error:
+        raise_if_outage(error)
+        reason = str(error).replace(uri, "the URI")  # which may hold a password
+        raise InputError(f"cannot open the {scheme}:// location: {reason}") from None
+    if isinstance(filesystem, arrow_fs.S3FileSystem):
+        filesystem = s3.PatientS3.like(filesystem)
+    return StoragePath(filesystem, path.rstrip("/"), "" if scheme == "file" else scheme)
+
+
+def raise_if_outage(error: BaseException) -> None:
+    """Name a fault of the storage service as such, so that no caller takes it for a damaged file."""
+    if s3.is_outage(error):
+        raise s3.outage_error(error) from None

@@ -1,1 +1,1 @@
-"""The one path for every bulk job: read, key, compute what is new, commit, publish."""
+"""Computing a result for each row of a large input, in files and without Ray. A runner places the tasks."""

@@ -1,89 +1,127 @@
-"""From staged rows and their computed keys to a generation: the cache, then results and rejects in input order."""
+"""From staged rows and their computed keys to the next cache, and to results and rejects in input order."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import RunError
-from ...storage import Place
+from sortal.errors import RunError
+from sortal.storage import StoragePath
+
 from . import shards
-from .shards import Range, Shard
+from .parts import write_part
+from .shards import Bucket, Shard
 from .source import ROW_BITS, short_names
 from .staging import Staged
+from .tasks import Runner
 from .worker import KEYED, Stage
+
+# Gives the columns that are published, from the last stage's output and the source's shown columns.
+Presenter = Callable[[pa.Table, pa.Table], pa.Table]
+
+_KEY_AND_REASON = pa.schema([KEYED.field("key"), ("reason", pa.string())])
+
+
+def as_computed(outputs: pa.Table, shown: pa.Table) -> pa.Table:
+    return outputs
+
+
+@dataclass(frozen=True)
+class Computed:
+    """Where the results of all keys lie."""
+
+    stage: Stage  # the last
+    done: Sequence[Shard]
+    failed: Sequence[Shard]
+    fresh: Sequence[Shard]  # what this attempt computed
+
+
+class Written(NamedTuple):
+    results: int
+    rejected: int
+    computed: int
 
 
 @dataclass(frozen=True)
 class Publisher:
+    """Joins results to rows, one bucket of keys at a time, and then writes them, one range of orders at a time."""
+
     staged: Staged
-    stage: Stage  # the last
-    finish: Callable[[pa.Table, pa.Table], pa.Table]  # from the stage's output and the shown columns, what is published
-    done: Sequence[Shard]
-    failed: Sequence[Shard]
-    fresh: Sequence[Shard]  # what this attempt computed
-    scratch: Place
-    generation: Place
+    computed: Computed
+    present: Presenter
+    scratch: StoragePath
+    cache: StoragePath
+    target: StoragePath  # gets `results` and `rejects`
+
+    def write(self, runner: Runner) -> Written:
+        buckets = shards.buckets(self.staged.shards)
+        joins = runner.map(Publisher._join, [(self._within(bucket), bucket) for bucket in buckets])
+        joined = [shard for written, _ in joins for shard in written]
+        cuts = [0, *sorted(set(self.staged.cuts))[1:]]
+        orders = map(Bucket, cuts, [*cuts[1:], 2**63 - 1])
+        write_range = self._within(Bucket(0, 0))._write_range
+        sizes = runner.map(write_range, [(joined, index, bucket) for index, bucket in enumerate(orders)])
+        results, rejected = map(sum, zip(*sizes))
+        return Written(results, rejected, computed=sum(count for _, count in joins))
 
     @property
-    def _row(self) -> pa.Schema:
+    def _row_columns(self) -> pa.Schema:
         source = self.staged.source
         return pa.schema([source.schema.field(name) for name in ("order", "id", "kept", *source.shown)])
 
     @property
-    def _output(self) -> pa.Schema:
-        return pa.schema([field for field in self.stage.stored if field.name not in KEYED.names])
+    def _output_columns(self) -> pa.Schema:
+        return pa.schema([field for field in self.computed.stage.stored if field.name not in KEYED.names])
 
-    def within(self, span: Range) -> Publisher:
-        """With only the chunks that a task on this range reads, since there may be very many."""
-        return replace(self, done=shards.touching(self.done, span), fresh=shards.touching(self.fresh, span))
+    def _within(self, bucket: Bucket) -> Publisher:
+        """Keep only the chunks that a task on this bucket reads, since there may be very many."""
+        done, fresh = shards.touching(self.computed.done, bucket), shards.touching(self.computed.fresh, bucket)
+        return replace(self, computed=replace(self.computed, done=done, fresh=fresh))
 
-    def join(self, span: Range) -> tuple[list[Shard], Counter[str]]:
-        """Give each row of a bucket its result, and keep the results that are still wanted as the next cache."""
-        rows = shards.read(self.staged.shards, span, pa.schema([*self._row, KEYED[1], ("reason", pa.string())]))
+    def _join(self, bucket: Bucket) -> tuple[list[Shard], int]:
+        """Give each row its result, and cache those still wanted. Returns the rows, and how many results are fresh."""
+        rows = shards.read(self.staged.shards, bucket, pa.schema([*self._row_columns, *_KEY_AND_REASON]))
         wanted = rows["key"].filter(rows["reason"].is_null()).combine_chunks()
-        done = shards.read(self.done, span, self.stage.stored)
+        done = shards.read(self.computed.done, bucket, self.computed.stage.stored)
         cache = shards.distinct(done.filter(pc.is_in(done["key"], value_set=wanted)))
-        shards.write(cache, self.generation / "cache", span[0])
-        failed = shards.read(self.failed, span, pa.schema([KEYED[1], ("reason", pa.string())]))
+        shards.write(cache, self.cache, bucket.start)
         results = shards.look_up(rows["key"], cache)
-        reason = pc.coalesce(rows["reason"], results["reason"], shards.look_up(rows["key"], failed)["reason"])
-        if pc.any(pc.and_(reason.is_null(), results["key"].is_null())).as_py():
+        failures = shards.look_up(rows["key"], shards.read(self.computed.failed, bucket, _KEY_AND_REASON))
+        reasons = pc.coalesce(rows["reason"], results["reason"], failures["reason"])
+        if pc.any(pc.and_(reasons.is_null(), results["key"].is_null())).as_py():
             raise RunError("some rows have neither a result nor a reject: run the command again")
         joined = {
             "slot": rows["order"],
-            **{name: rows[name] for name in self._row.names},
-            **{name: results[name] for name in self._output.names},
-            "reason": reason,
+            **{name: rows[name] for name in self._row_columns.names},
+            **{name: results[name] for name in self._output_columns.names},
+            "reason": reasons,
         }
-        fresh = shards.read(self.fresh, span, KEYED)["key"].combine_chunks()
-        computed = cache.select(["key"]).filter(pc.and_(pc.is_in(cache["key"], fresh), cache["reason"].is_null()))
-        return shards.write(pa.table(joined), self.scratch / "joined", span[0]), Counter(computed=len(computed))
+        fresh_keys = shards.read(self.computed.fresh, bucket, KEYED)["key"].combine_chunks()
+        is_fresh = pc.and_(pc.is_in(cache["key"], fresh_keys), cache["reason"].is_null())
+        return shards.write(pa.table(joined), self.scratch / "joined", bucket.start), pc.sum(is_fresh).as_py() or 0
 
-    def spans(self) -> list[Range]:
-        cuts = [0, *sorted(set(self.staged.cuts))[1:]]
-        return list(zip(cuts, [*cuts[1:], 2**63 - 1]))
-
-    def write(self, joined: Sequence[Shard], index: int, span: Range) -> Counter[str]:
+    def _write_range(self, joined: Sequence[Shard], index: int, orders: Bucket) -> tuple[int, int]:
+        """Write one part of the results and one of the rejects. Returns their sizes."""
         source = self.staged.source
-        rows = shards.read(joined, span, pa.schema([*self._row, *self._output])).sort_by("order")
+        rows = shards.read(joined, orders, pa.schema([*self._row_columns, *self._output_columns])).sort_by("order")
         good, bad = rows.filter(rows["reason"].is_null()), rows.filter(rows["reason"].is_valid())
-        finished = self.finish(good.select(self._output.names).drop_columns("reason"), good.select(list(source.shown)))
+        outputs = good.select(self._output_columns.names).drop_columns("reason")
+        presented = self.present(outputs, good.select(list(source.shown)))
         results = {
             source.id_name: good["id"],
-            **{name: finished[name] for name in finished.column_names},
+            **{name: presented[name] for name in presented.column_names},
             **{name: good[name] for name in source.shown},
-            **{name: pc.list_element(good["kept"], i) for i, name in enumerate(source.keep)},
+            **{name: pc.list_element(good["kept"], place) for place, name in enumerate(source.keep)},
         }
         order = bad["order"].to_numpy()
         files = pa.array(short_names(source.files)).take(np.asarray(order >> ROW_BITS))
         rejects = {source.id_name: bad["id"], "file": files, "row": order % 2**ROW_BITS, "reason": bad["reason"]}
-        for part, table in (("results", pa.table(results)), ("rejects", pa.table(rejects))):
+        for name, table in (("results", pa.table(results)), ("rejects", pa.table(rejects))):
             if len(table) or index == 0:
-                shards.to_parquet(table, self.generation / part / f"part-{index:06}.parquet")
-        return Counter(results=len(good), rejected=len(bad))
+                write_part(table, self.target / name, index)
+        return len(good), len(bad)

@@ -1,61 +1,86 @@
-"""What the path needs from an input, and what all inputs share."""
+"""What the bulk path needs from an input, and what all inputs share."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
 
-from ...storage import Place
+from sortal.storage import StoragePath
+
 from . import shards
 from .shards import Shard
+from .tasks import Runner
 
-ROW_BITS = 40  # a row's order is its file's index, then its number
+ROW_BITS = 40  # a row's `order` is its file's index, and then its number in this many bits
 FLUSH_BYTES = 40 * 2**20
 
-# `ident` says which review or set a row is, from one run to the next. `key` hashes what decides its result.
+# The columns of every source's rows.
 COMMON = pa.schema(
     [
         ("slot", pa.int64()),
         ("order", pa.int64()),
         ("id", pa.string()),
-        ("ident", pa.binary(16)),
-        ("key", pa.binary(16)),
-        ("reason", pa.string()),
-        ("kept", pa.list_(pa.string())),
+        ("identity", pa.binary(16)),  # which review or set this is, from one run to the next
+        ("key", pa.binary(16)),  # a hash of all that decides its result
+        ("reason", pa.string()),  # why it is a reject
+        ("kept", pa.list_(pa.string())),  # the cells of the `--keep` columns
     ]
 )
 
+Row = TypeVar("Row")
 
-class Tasks(Protocol):
-    def width(self) -> int: ...
 
-    def map(self, task: Callable[..., Any], items: Iterable[tuple[Any, ...]]) -> list[Any]: ...
+class NumberedFile(NamedTuple):
+    number: int  # among the input's files
+    file: StoragePath
+
+    def order(self, row: int) -> int:
+        return self.number << ROW_BITS | row
 
 
 @dataclass(frozen=True)
 class Gathered:
-    shards: list[Shard]  # slotted by `ident`
+    """An input that has been read."""
+
+    shards: list[Shard]  # slotted by `identity`
     cuts: list[int]  # orders that split the input into parts that one task can hold
+
+    @staticmethod
+    def write(tables: Iterable[pa.Table], folder: StoragePath, tag: object) -> Gathered:
+        written, cuts = [], []
+        for index, table in enumerate(tables):
+            cuts.append(int(table["order"].to_numpy().min()))
+            written += shards.write(shards.slotted(table, table["identity"]), folder, f"{tag}_{index}")
+        return Gathered(written, cuts)
+
+    @staticmethod
+    def join(parts: Sequence[Gathered]) -> Gathered:
+        return Gathered(
+            [shard for part in parts for shard in part.shards], [cut for part in parts for cut in part.cuts]
+        )
 
 
 class Source(Protocol):
+    """An input to the bulk path."""
+
     @property
     def unit(self) -> str:
-        """What its rows are called."""
+        """What its rows are called, such as "reviews"."""
 
     @property
     def id_name(self) -> str:
         """The results' first column."""
 
     @property
-    def files(self) -> Sequence[Place]: ...
+    def files(self) -> Sequence[StoragePath]: ...
 
     @property
-    def keep(self) -> Sequence[str]: ...
+    def keep(self) -> Sequence[str]:
+        """The user's columns that are carried into the results."""
 
     @property
     def payload(self) -> pa.Schema:
@@ -63,7 +88,7 @@ class Source(Protocol):
 
     @property
     def schema(self) -> pa.Schema:
-        """COMMON, the payload, and any of its own."""
+        """`COMMON`, the payload, and any columns of its own."""
 
     @property
     def shown(self) -> Sequence[str]:
@@ -72,32 +97,36 @@ class Source(Protocol):
     @property
     def has_ids(self) -> bool: ...
 
-    def gather(self, tasks: Tasks, folder: Place, limit: int | None) -> Gathered:
+    def gather(self, runner: Runner, folder: StoragePath, limit: int | None) -> Gathered:
         """Read the input once."""
 
     def merge(self, rows: pa.Table) -> pa.Table:
-        """From all that was gathered for some idents, one row for each review or set."""
+        """Make one row for each review or set, from all that was gathered for some identities."""
 
 
-def file_groups(files: Sequence[Place], width: int, limit: int | None = None) -> list[list[tuple[int, Place]]]:
-    """Runs of neighbouring files with their indexes: a few for each task that can run, or one to count to a limit."""
-    size = len(files) if limit else -(-len(files) // (4 * width))
-    indexed = list(enumerate(files))
-    return [indexed[start : start + size] for start in range(0, len(files), size)]
+def numbered(files: Sequence[StoragePath]) -> list[NumberedFile]:
+    return [NumberedFile(number, file) for number, file in enumerate(files)]
 
 
-def first_filled(files: Sequence[Place]) -> Place:
-    """Spark and its like leave empty parts among the others."""
+def file_groups(files: Sequence[StoragePath], width: int, limit: int | None = None) -> list[list[NumberedFile]]:
+    """Group neighbouring files: a few groups for each task that can run, or one that can count up to a limit."""
+    size, every_file = len(files) if limit else -(-len(files) // (4 * width)), numbered(files)
+    return [every_file[start : start + size] for start in range(0, len(files), size)]
+
+
+def first_filled(files: Sequence[StoragePath]) -> StoragePath:
+    """Find the first file that is not empty. Spark and its like leave empty parts among the others."""
     return next((file for file in files if file.size()), files[0])
 
 
-def short_names(files: Sequence[Place]) -> list[str]:
-    """Each file's path from the folder that holds them all."""
+def short_names(files: Sequence[StoragePath]) -> list[str]:
+    """Give each file's path from the folder that holds them all."""
     root = os.path.commonpath([file.parent.path for file in files])
     return [os.path.relpath(file.path, root) for file in files]
 
 
-def in_batches(rows: Iterable[Any], size: Callable[[Any], int]) -> Iterator[list[Any]]:
+def in_batches(rows: Iterable[Row], size: Callable[[Row], int]) -> Iterator[list[Row]]:
+    """Collect rows until their sizes add up to what one shard should hold."""
     batch, total = [], 0
     for row in rows:
         batch.append(row)
@@ -109,13 +138,6 @@ def in_batches(rows: Iterable[Any], size: Callable[[Any], int]) -> Iterator[list
         yield batch
 
 
-def write_gathered(tables: Iterable[pa.Table], folder: Place, tag: object) -> Gathered:
-    written, cuts = [], []
-    for index, table in enumerate(tables):
-        cuts.append(int(table["order"].to_numpy().min()))
-        written += shards.write(shards.slotted(table, "ident"), folder, f"{tag}_{index}")
-    return Gathered(written, cuts)
-
-
-def join_gathered(parts: Sequence[Gathered]) -> Gathered:
-    return Gathered([shard for part in parts for shard in part.shards], [cut for part in parts for cut in part.cuts])
+def table_of(rows: Sequence[tuple], schema: pa.Schema) -> pa.Table:
+    """Make a table from tuples whose fields are in the schema's order."""
+    return pa.table(list(zip(*rows)), schema=schema) if rows else schema.empty_table()

@@ -1,4 +1,4 @@
-"""One actor's side of a keyed stage: compute a unit of rows, commit it, and single out rows that crash the model."""
+"""One actor's side of a stage: compute a unit of rows, commit it, and single out rows that crash the model."""
 
 from __future__ import annotations
 
@@ -7,115 +7,166 @@ import os
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from ...errors import InputError, RunError
-from ...storage import Place
+from sortal.errors import InputError, OutageError, RunError
+from sortal.models import cuda
+from sortal.models.compute import Workload
+from sortal.schemas import with_columns
+from sortal.storage import StoragePath
+
 from . import shards
 
 KEYED = pa.schema([("slot", pa.int64()), ("key", pa.binary(16))])
-PARTS = 16  # that a crashed batch is split into
-MOST_FAILURES = 8  # in one unit; more than that is the machine's fault, not the rows'
+_PIECES = 16  # that a crashed batch is split into
+_MOST_FAILED_ROWS = 8  # in one unit; more than that is the machine's fault, not the rows'
+_MOST_FAILED_LOADS = 4
+
+Actor = Callable[[pa.Table], pa.Table]
 
 
 @dataclass(frozen=True)
 class Stage:
+    """A step that gives each row a result of its own."""
+
     name: str
-    load: Callable[..., Callable[[pa.Table], pa.Table]]  # called with `threads=`, gives the actor
+    load: Callable[..., Actor]  # called with `threads=`
     output: pa.Schema  # a `reason` column, if there is one, rejects the rows where it is set
-    unit_rows: int  # a few minutes' work at most
-    least_rows: int  # fewer are not worth another actor
-    gpu_share: float = 0
-    memory_gib: float = 1
+    workload: Workload
     holds_model: bool = True  # if not, plain tasks run it, and no process need start
 
     @property
     def stored(self) -> pa.Schema:
-        own = [field for field in self.output if field.name != "reason"]
-        return pa.schema([*KEYED, *own, ("reason", pa.string())])
+        """The columns of its chunks."""
+        outputs = [field for field in self.output if field.name != "reason"]
+        return pa.schema([*KEYED, *outputs, ("reason", pa.string())])
 
 
 @dataclass(frozen=True)
-class Unit:
-    file: Place
-    group: int
+class StageFolders:
+    chunks: StoragePath  # committed results, which a later attempt may use
+    scratch: StoragePath  # this attempt's own
+
+    @property
+    def failed(self) -> StoragePath:
+        return self.scratch / "failed"
+
+    def todo(self, bucket_start: int) -> StoragePath:
+        return self.scratch / "todo" / f"{bucket_start}.parquet"
+
+
+class Unit(NamedTuple):
+    """One row group of a bucket's file of rows to compute."""
+
+    bucket_start: int
+    row_group: int
     rows: int
-    name: str  # unique within the stage
-    chunks: Place  # where results are committed
-    scratch: Place  # this attempt's own: notes on what was tried, and rows that failed
+
+    @property
+    def name(self) -> str:
+        return f"{self.bucket_start}_{self.row_group}"
+
+
+class SpoiledProcess(Exception):
+    """This process can do no more work. Whoever runs the worker ends it, and gives the unit to another."""
 
 
 class Worker:
-    def __init__(self, stage: Stage, threads: int, node: str, live_nodes: Callable[[], set[str]]) -> None:
-        self.stage, self.threads, self.node, self.live_nodes = stage, threads, node, live_nodes
-        self.model: Any = None
+    """Commits units. It leaves a note before each try, so that after a crash the next worker knows of it."""
+
+    def __init__(
+        self, stage: Stage, folders: StageFolders, threads: int, node: str, live_nodes: Callable[[], set[str]]
+    ) -> None:
+        self.stage, self.folders, self.threads, self.node, self.live_nodes = stage, folders, threads, node, live_nodes
+        self.actor: Actor | None = None
 
     def commit(self, unit: Unit) -> int:
-        if self.model is None:
-            self._load(unit)
-        self._commit(unit, shards.open_parquet(unit.file).read_row_group(unit.group), unit.name)
+        if self.actor is None:
+            self.actor = self._load(self.folders.scratch / "tries" / unit.name / "load")
+        rows = self.folders.todo(unit.bucket_start).open_parquet().read_row_group(unit.row_group)
+        self._commit(unit, rows, unit.name)
         return unit.rows
 
-    def _load(self, unit: Unit) -> None:
-        notes = unit.scratch / "tries" / unit.name / "load"
-        if len(self._crashes(notes)) >= 4:
-            raise RunError(f"the {self.stage.name} keeps dying as it loads its model: is the node short of memory?")
-        self._note(notes)
-        for name in ("OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
-            os.environ[name] = str(self.threads)
-        self.model = self.stage.load(threads=self.threads)
+    def _load(self, notes: StoragePath) -> Actor:
+        if len(causes := self._earlier_failures(notes)) >= _MOST_FAILED_LOADS:
+            cause = max(causes) or "its process died: is the node short of memory?"
+            raise RunError(f"the {self.stage.name} keeps failing to load its model: {cause}")
+        note = self._leave_note(notes)
+        os.environ.update(OMP_NUM_THREADS=str(self.threads), RAYON_NUM_THREADS=str(self.threads))
+        try:
+            if share := self.stage.workload.resources.gpus:
+                cuda.limit_memory(share)
+            actor = self.stage.load(threads=self.threads)
+        except RuntimeError as error:
+            if cuda.is_out_of_memory(error):
+                raise RunError(f"the {self.stage.name} does not fit its share of the GPU: raise --gpu-share") from None
+            if not (isinstance(error, OutageError) or cuda.spoils_process(error)):
+                raise
+            note.write(_describe(error))  # another node may have the model, or a sound GPU
+            raise SpoiledProcess from error
         notes.remove()
+        return actor
 
-    def _note(self, notes: Place) -> Place:
-        """Left behind if this process dies."""
+    def _commit(self, unit: Unit, rows: pa.Table, name: str) -> None:
+        """Commit rows. After a failure they are split, until the row at fault is alone and has failed twice."""
+        notes = self.folders.scratch / "tries" / name
+        while not (notes / "done").is_file():
+            causes = self._earlier_failures(notes)
+            if causes and len(rows) > 1:
+                size = math.ceil(len(rows) / _PIECES)
+                for start in range(0, len(rows), size):
+                    self._commit(unit, rows.slice(start, size), f"{name}_{start}")
+                return
+            if len(causes) >= 2:
+                self._reject(unit, rows, name, max(causes) or "its process died")
+            elif not self._try(rows, name, self._leave_note(notes)):
+                continue
+            (notes / "done").write(b"")
+
+    def _try(self, rows: pa.Table, name: str, note: StoragePath) -> bool:
+        assert self.actor
+        try:
+            results = self.actor(rows.drop_columns(KEYED.names))
+        except (InputError, RunError):
+            raise
+        except Exception as error:
+            note.write(_describe(error))
+            if cuda.spoils_process(error):  # any other row would fail here too, through no fault of its own
+                raise SpoiledProcess from error
+            return False
+        note.remove()
+        shards.write(self._keyed(rows, results), self.folders.chunks, name)
+        return True
+
+    def _reject(self, unit: Unit, row: pa.Table, name: str, cause: str) -> None:
+        """Reject a row for this attempt only, so that the next run tries it again."""
+        failed = self.folders.failed / unit.name
+        if len(failed.names()) >= _MOST_FAILED_ROWS:
+            raise RunError(f"the {self.stage.name} fails on one row after another: {cause}")
+        reason = f"crashed the {self.stage.name} twice when run alone: {cause}"
+        shards.write(self._keyed(row, pa.table({"reason": [reason]})), failed, name)
+
+    def _leave_note(self, notes: StoragePath) -> StoragePath:
         note = notes / f"{self.node}.{uuid.uuid4().hex}"
         note.write(b"")
         return note
 
-    def _crashes(self, notes: Place) -> list[str]:
-        """Earlier tries that failed while their node lived on. A pre-empted node's do not count."""
+    def _earlier_failures(self, notes: StoragePath) -> list[str]:
+        """Give the cause of each try that failed while its node lived on. It is empty if the process died."""
         names = [name for name in notes.names() if "." in name[1:]]
         live = self.live_nodes() if names else set()
-        return [name for name in names if name.partition(".")[0] in live]
-
-    def _commit(self, unit: Unit, rows: pa.Table, name: str) -> None:
-        notes = unit.scratch / "tries" / name
-        while not (notes / "done").is_file():
-            crashes = self._crashes(notes)
-            if crashes and len(rows) > 1:
-                size = math.ceil(len(rows) / PARTS)
-                for start in range(0, len(rows), size):
-                    self._commit(unit, rows.slice(start, size), f"{name}_{start}")
-                return
-            if len(crashes) >= 2:
-                self._give_up(unit, rows, name, (notes / crashes[-1]).read().decode() or "its process died")
-            elif not self._try(unit, rows, name, self._note(notes)):
-                continue
-            (notes / "done").write(b"")
-
-    def _try(self, unit: Unit, rows: pa.Table, name: str, note: Place) -> bool:
-        try:
-            results = self.model(rows.drop_columns(KEYED.names))
-        except (InputError, RunError):
-            raise
-        except Exception as error:
-            note.write(f"{type(error).__name__}: {error}"[:300].encode(errors="replace"))
-            return False
-        note.remove()
-        shards.write(self._keyed(rows, results), unit.chunks, name)
-        return True
-
-    def _give_up(self, unit: Unit, row: pa.Table, name: str, cause: str) -> None:
-        """The reject belongs to this attempt only, so the next run tries the row again."""
-        reason = f"crashed the {self.stage.name} twice when run alone: {cause}"
-        failed = unit.scratch / "failed" / unit.name
-        if len(failed.names()) >= MOST_FAILURES:
-            raise RunError(f"the {self.stage.name} fails on one row after another: {cause}")
-        shards.write(self._keyed(row, pa.table({"reason": [reason]})), failed, name)
+        return [(notes / name).read().decode() for name in names if name.partition(".")[0] in live]
 
     def _keyed(self, rows: pa.Table, results: pa.Table) -> pa.Table:
-        found = {name: table[name] for table in (results, rows.select(KEYED.names)) for name in table.column_names}
-        columns = [found.get(field.name, pa.nulls(len(rows), field.type)) for field in self.stage.stored]
+        found = with_columns(results, rows.select(KEYED.names))
+        columns = [
+            found[field.name] if field.name in found.column_names else pa.nulls(len(rows), field.type)
+            for field in self.stage.stored
+        ]
         return pa.table(columns, schema=self.stage.stored)
+
+
+def _describe(error: Exception) -> bytes:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300].encode(errors="replace")

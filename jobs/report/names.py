@@ -1,60 +1,79 @@
-"""The report's part on suggestions: the most confident sets, and which of them are new."""
+"""The reports on suggestions and on proposals: the most confident sets, and which of them are new."""
+
+from __future__ import annotations
 
 import heapq
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...storage import Place
-from ..bulk.shards import open_parquet
-from ..bulk.store import rows_in
-from .findings import Findings
+from sortal.discovery.proposals import ProposedName
+from sortal.storage import StoragePath
 
-LISTED = 1500
-_MEMBERS = 60
+from ..bulk.parts import rows_in
+from ..bulk.tasks import Runner
+from ..runs.record import Run
+from .page import render
+from .rejects import rows_without_results
 
-
-def survey_names(findings: Findings) -> dict[str, Any]:
-    rows = heapq.nlargest(
-        LISTED, (row for part in findings.over(findings.results, _surest) for row in part), key=_score
-    )
-    if previous := findings.attempt.previous:
-        parts = findings.over(findings.attempt.out / previous["results"], _best_names, [row["set"] for row in rows])
-        before = set().union(*parts)
-        for row in rows:
-            row["new"] = (row["set"], row["suggestions"][0]["name"]) not in before
-    return {"sets": rows}
+_LISTED_SETS = 1500
+_LISTED_MEMBERS = 60
 
 
-def survey_proposals(findings: Findings) -> dict[str, Any]:
-    """They are in order already, and marked as new or not."""
-    rows = map(_shortened, islice(rows_in(findings.results), LISTED))
-    return {"sets": [{**row, "new": row["new"] and bool(findings.attempt.previous)} for row in rows]}
+@dataclass(frozen=True)
+class SetCard:
+    """A set as the page shows it."""
+
+    set: str
+    suggestions: list[ProposedName]
+    titles: list[str]  # the first ones
+    size: int
+    new: bool = False
+    action: str | None = None  # of a proposal
+    parent: str | None = None
+
+    @staticmethod
+    def of(row: dict[str, Any]) -> SetCard:
+        titles = [title[:255] for title in row["titles"][:_LISTED_MEMBERS]]
+        particulars = {name: row[name] for name in ("new", "action", "parent") if name in row}
+        return SetCard(row["set"], row["suggestions"][:5], titles, len(row["titles"]), **particulars)
 
 
-def _shortened(row: dict[str, Any]) -> dict[str, Any]:
-    titles = [title[:255] for title in row["titles"][:_MEMBERS]]
-    return {**row, "suggestions": row["suggestions"][:5], "titles": titles, "size": len(row["titles"])}
+def suggestions_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner) -> str:
+    parts = runner.map(_surest, [(file,) for file in run.folder_of("results", out).files()])
+    every_card = (card for part in parts for card in part)
+    cards = heapq.nlargest(_LISTED_SETS, every_card, key=lambda card: card.suggestions[0]["score"])
+    if previous:
+        ids = [card.set for card in cards]
+        before = set().union(
+            *runner.map(_best_names, [(file, ids) for file in previous.folder_of("results", out).files()])
+        )
+        cards = [replace(card, new=(card.set, card.suggestions[0]["name"]) not in before) for card in cards]
+    return render("suggest", run, sets=cards, without_results=rows_without_results(run, out, runner))
 
 
-def _score(row: dict[str, Any]) -> float:
-    return row["suggestions"][0]["score"]
+def proposals_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner) -> str:
+    """Give the page of proposals. They are in order already, and in a first run none is flagged as new."""
+    cards = map(SetCard.of, islice(rows_in(run.folder_of("results", out)), _LISTED_SETS))
+    shown = [card if previous else replace(card, new=False) for card in cards]
+    return render("discover", run, sets=shown, without_results=rows_without_results(run, out, runner))
 
 
-def _named(file: Place) -> pa.Table:
-    table = open_parquet(file).read(["set", "suggestions", "titles"])
+def _named_sets(file: StoragePath) -> pa.Table:
+    table = file.open_parquet().read(["set", "suggestions", "titles"])
     return table.filter(pc.greater(pc.list_value_length(table["suggestions"]), 0))
 
 
-def _surest(file: Place) -> list[dict[str, Any]]:
-    table = _named(file)
+def _surest(file: StoragePath) -> list[SetCard]:
+    table = _named_sets(file)
     scores = pc.struct_field(pc.list_element(table["suggestions"], 0), "score")
-    return list(map(_shortened, table.take(pc.array_sort_indices(scores, "descending")[:LISTED]).to_pylist()))
+    return list(map(SetCard.of, table.take(pc.array_sort_indices(scores, "descending")[:_LISTED_SETS]).to_pylist()))
 
 
-def _best_names(file: Place, sets: list[str]) -> set[tuple[str, str]]:
-    table = _named(file)
-    rows = table.filter(pc.is_in(table["set"], pa.array(sets, pa.string()))).to_pylist()
+def _best_names(file: StoragePath, ids: list[str]) -> set[tuple[str, str]]:
+    table = _named_sets(file)
+    rows = table.filter(pc.is_in(table["set"], pa.array(ids, pa.string()))).to_pylist()
     return {(row["set"], row["suggestions"][0]["name"]) for row in rows}

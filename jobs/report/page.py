@@ -1,22 +1,21 @@
 """Filling in the page. Jinja escapes every value, so users' text stays text."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from ...storage import Place
+from ..runs.record import Run
 
 
-def write_report(folder: Place, run: dict[str, Any], page: str = "", **shown: Any) -> None:
-    """`shown` is what the page's template reads. By default that is the one named after the run's command."""
+def render(template: str, run: Run, **shown: Any) -> str:
+    """Give a run's page. `shown` is what the template reads besides the run."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["count"] = "{:,}".format
-    pages.filters["percent"] = "{:.1%}".format
-    template = pages.get_template(f"{page or run['command']}.html")
-    (folder / "report.html").write(template.render(run=run, **shown).encode())
+    pages.filters.update(count="{:,}".format, percent="{:.1%}".format, fields=asdict)
+    return pages.get_template(f"{template}.html").render(run=run, **shown)

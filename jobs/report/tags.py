@@ -1,132 +1,94 @@
-"""The report's part on tags: shares, shares by kept columns, changes, and sample reviews."""
+"""The report on tags: each aspect's share, its change since the last run, its kept columns, and quotes."""
 
-from collections import Counter
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...actors.schemas import NAMES, REVIEWS
-from ...storage import Place
-from ...text import clean
-from ..bulk import shards
-from ..bulk.staging import Staged
-from ..bulk.worker import KEYED
-from .findings import Findings
+from sortal.language.cleaning import clean
+from sortal.storage import StoragePath
 
-GROUPS = 40  # values of a kept column that are shown
-_NUMBER = r"^[+-]?\d{1,15}(\.\d+)?$"
+from ..bulk.tasks import Runner
+from ..runs.record import Run
+from .kept_columns import label_marks, sum_kept_columns
+from .page import render
+from .rejects import rows_without_results
+
 _CONTEXT = 160  # characters on each side of the evidence
+_QUOTES = 3  # of each kind
 
 
-def survey_tags(findings: Findings) -> dict[str, Any]:
-    """Also notes each aspect's count, for the next report to compare with, and keeps a sample for `discover`."""
-    run, previous = findings.run, findings.attempt.previous
-    names, total = [aspect["name"] for aspect in run["aspects"]], run["counts"]["results"]
-    common = _common_values(findings, run["keep"])
-    sums = sum(findings.over(findings.results, _sums, names, common), _Sums())
-    run["label_counts"] = dict(zip(names, sums["all"][1:].astype(int).tolist()))
-    generation = findings.attempt.generation
-    run["sample"] = (generation / "sample.parquet").relative_to(findings.attempt.out)
-    [samples] = findings.tasks.map(_samples, [(findings.staged, generation, findings.cached, run["aspects"])])
-    numeric = [name for name in common if sums["numbers", name][0] >= 0.9 * sums["filled", name][0] > 0]
+@dataclass(frozen=True)
+class Quote:
+    before: str
+    evidence: str
+    after: str
+    score: float
+
+
+class Quotes(NamedTuple):
+    typical: list[Quote]  # from two thirds of the way up the aspect's scores
+    borderline: list[Quote]  # that only just have it
+
+
+@dataclass(frozen=True)
+class AspectRow:
+    name: str
+    count: int
+    share: float
+    change: float | None  # in share, since the last run
+    means: list[float | None]  # of the numeric kept columns
+    words: list[str]
+    quotes: Quotes
+
+
+def tags_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner) -> str:
+    counts, names = run.label_counts or {}, list(run.label_counts or {})
+    columns = sum_kept_columns(run.folder_of("results", out), run.keep, names, runner)
+    numeric = {name: sums for name, sums in columns.items() if sums.is_numeric}
+    quotes = runner.call(_quotes_by_aspect, run.folder_of("sample", out), names)
+    earlier_counts = previous.label_counts or {} if previous else {}
     aspects = []
-    for i, name in enumerate(names, 1):
-        share, earlier = sums["all"][i] / total, previous.get("label_counts", {}).get(name)
-        means = [sums["sum", c][i] / sums["numbers", c][i] if sums["numbers", c][i] else None for c in numeric]
-        change = None if earlier is None else share - earlier / previous["counts"]["results"]
-        own = {"name": name, "count": int(sums["all"][i]), "share": share, "change": change, "means": means}
-        aspects.append({**own, **samples[name], "words": run["words"].get(name, [])})
-    groups = {
-        column: [
-            (value, int(sums[column, value, 0][0]), sums[column, value, 0][1:] / sums[column, value, 0][0])
-            for value in values
-        ]
-        for column, values in common.items()
-    }
-    retagged = bool(previous) and previous["models"]["tagger"]["revision"] != run["models"]["tagger"]["revision"]
-    return {"aspects": aspects, "numeric": numeric, "groups": groups, "previous": previous, "retagged": retagged}
-
-
-class _Sums(dict[Any, np.ndarray]):
-    """Each entry is a sum over all reviews, then over each aspect's."""
-
-    def __add__(self, other: "_Sums") -> "_Sums":
-        return _Sums({key: np.add(self.get(key, 0), other.get(key, 0)) for key in {*self, *other}})
-
-
-def _grouped(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Dates count by month."""
-    return pc.utf8_slice_codeunits(pc.replace_substring_regex(column, r"^(\d{4}-\d\d)-\d\d([ T].*)?$", r"\1"), 0, 80)
-
-
-def _common_values(findings: Findings, columns: Sequence[str]) -> dict[str, list[str]]:
-    parts = findings.over(findings.results, _value_counts, columns) if columns else []
-    totals = {column: sum((part[column] for part in parts), Counter[str]()) for column in columns}
-    return {column: sorted(value for value, _ in counts.most_common(GROUPS)) for column, counts in totals.items()}
-
-
-def _value_counts(file: Place, columns: Sequence[str]) -> dict[str, Counter[str]]:
-    table, found = shards.open_parquet(file).read(list(columns)), {}
-    for column in columns:
-        counted = pa.Table.from_struct_array(pc.value_counts(_grouped(table[column])))
-        top = counted.sort_by([("counts", "descending")]).slice(0, 10 * GROUPS).to_pydict()
-        found[column] = Counter(dict(zip(top["values"], top["counts"])))
-    return found
-
-
-def _marks(labels: pa.ChunkedArray, names: Sequence[str]) -> np.ndarray:
-    """For each review, a 1 and then whether it has each aspect."""
-    lists = labels.combine_chunks()
-    marks = np.zeros((len(lists), 1 + len(names)))
-    marks[:, 0] = 1
-    marks[pc.list_parent_indices(lists).to_numpy(), 1 + pc.index_in(lists.flatten(), pa.array(names)).to_numpy()] = 1
-    return marks
-
-
-def _sums(file: Place, names: Sequence[str], common: dict[str, list[str]]) -> _Sums:
-    table = shards.open_parquet(file).read(["labels", *common])
-    marks = _marks(table["labels"], names)
-    sums = _Sums({"all": marks.sum(0)})
-    for column, values in common.items():
-        cells = table[column]
-        is_number = pc.match_substring_regex(cells, _NUMBER)
-        sums["filled", column] = pc.not_equal(cells, "").to_numpy() @ marks
-        sums["numbers", column] = is_number.to_numpy() @ marks
-        sums["sum", column] = pc.if_else(is_number, cells, "0").cast(pa.float64()).to_numpy() @ marks
-        group = pc.index_in(_grouped(cells), pa.array(values, pa.string())).fill_null(-1).to_numpy()
-        sums.update({(column, value, 0): marks[group == i].sum(0) for i, value in enumerate(values)})
-    return sums
-
-
-def _samples(
-    staged: Staged, generation: Place, schema: pa.Schema, aspects: Sequence[dict[str, Any]]
-) -> dict[str, dict[str, list[dict[str, Any]]]]:
-    """For each aspect, reviews near the middle of its scores, and those that only just have it."""
-    names, real = [one["name"] for one in aspects], {one["name"] for one in aspects if not one["catch_all"]}
-    span = shards.buckets(staged.shards)[0]  # slots are hashes, so any one bucket is a fair sample
-    tags = shards.read(shards.listed(generation / "cache"), span, schema)
-    tags = tags.filter(tags["reason"].is_null()).slice(0, 10_000)
-    texts = shards.look_up(tags["key"], staged.readable(span, pa.schema([*KEYED, *REVIEWS])))["text"]
-    evidence = [[sentence for name, sentence in own if name in real] for own in tags["evidence"].to_pylist()]
-    shards.to_parquet(pa.table({"text": texts, "evidence": pa.array(evidence, NAMES)}), generation / "sample.parquet")
-    marks, found = _marks(tags["labels"], names), {}
-
-    def shown(row: int, name: str) -> dict[str, Any]:
-        sentence = dict(tags["evidence"][row].as_py())[name]
-        before, _, after = clean(texts[row].as_py()).partition(sentence)
-        before, after = (
-            "…" * (len(before) > _CONTEXT) + before[-_CONTEXT:],
-            after[:_CONTEXT] + "…" * (len(after) > _CONTEXT),
+    for index, name in enumerate(names):
+        share, change = counts[name] / run.counts.results, None
+        if previous and name in earlier_counts:
+            change = share - earlier_counts[name] / previous.counts.results
+        means = [sums.mean(index) for sums in numeric.values()]
+        aspects.append(
+            AspectRow(name, counts[name], share, change, means, (run.words or {}).get(name, []), quotes[index])
         )
-        return {"before": before, "evidence": sentence, "after": after, "score": tags["scores"][row][name].as_py()}
+    return render(
+        "tag",
+        run,
+        aspects=aspects,
+        numeric=list(numeric),
+        groups={name: sums.shares() for name, sums in columns.items()},
+        previous=previous,
+        retagged=previous and previous.models["tagger"].revision != run.models["tagger"].revision,
+        without_results=rows_without_results(run, out, runner),
+    )
 
-    for i, name in enumerate(names, 1):
-        rows = np.flatnonzero(marks[:, i])
-        rows = rows[np.argsort(pc.struct_field(tags["scores"], [i - 1]).to_numpy()[rows])].tolist()
-        typical = rows[min(2 * len(rows) // 3, max(0, len(rows) - 3)) :][:3]
-        borderline = [row for row in rows[:3] if row not in typical]
-        found[name] = {"typical": [shown(r, name) for r in typical], "borderline": [shown(r, name) for r in borderline]}
+
+def _quotes_by_aspect(sample_file: StoragePath, names: Sequence[str]) -> list[Quotes]:
+    sample, found = sample_file.open_parquet().read(), []
+    marks = label_marks(sample["labels"], names)
+    for index, name in enumerate(names):
+        rows = np.flatnonzero(marks[:, index])
+        rising = rows[np.argsort(pc.struct_field(sample["scores"], [index]).to_numpy()[rows])].tolist()
+        typical = rising[min(2 * len(rising) // 3, max(0, len(rising) - _QUOTES)) :][:_QUOTES]
+        borderline = [row for row in rising[:_QUOTES] if row not in typical]
+        found.append(Quotes(*([_quote(sample, row, name) for row in chosen] for chosen in (typical, borderline))))
     return found
+
+
+def _quote(sample: pa.Table, row: int, label: str) -> Quote:
+    sentence = dict(sample["sentences"][row].as_py())[label]
+    before, _, after = clean(sample["text"][row].as_py()).partition(sentence)
+    before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]
+    after = after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"
+    return Quote(before, sentence, after, sample["scores"][row][label].as_py())

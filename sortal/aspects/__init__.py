@@ -1,1 +1,1 @@
-"""Tagging reviews with aspects."""
+"""Tagging reviews with the aspects that they talk about."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ..errors import InputError
 
 MASK = "[MASK]"
-MODELS = {"default": "sentence-transformers/all-MiniLM-L6-v2", "paper": "FacebookAI/roberta-large"}
 EFFORTS = ("auto", "quick", "full")
 
 
@@ -26,13 +25,9 @@ class Settings:
     frozen: bool = False  # with examples, learn the word weights only
 
     def __post_init__(self) -> None:
-        if self.method not in MODELS or self.effort not in EFFORTS:
-            raise InputError(f"method is one of {tuple(MODELS)} and effort one of {EFFORTS}: got {self}")
+        if self.effort not in EFFORTS:
+            raise InputError(f"effort is one of {EFFORTS}: got {self.effort!r}")
         if self.template.count(MASK) != 1:
             raise InputError(f"the template must hold {MASK} once: got {self.template!r}")
         if self.top_words < 1 or not 0 <= self.alpha < 1:
             raise InputError(f"M must be positive and alpha from 0 to under 1: got {self.top_words} and {self.alpha}")
-
-    @property
-    def model_name(self) -> str:
-        return self.model or MODELS[self.method]

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import os
+import tempfile
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from ..compute import Compute
 from ..errors import InputError
-from ..models import ModelRef
-from ..storage import Place
+from ..models.compute import AUTO, Compute
+from ..models.references import ModelReference
+from ..storage import Location, StoragePath, is_location
 from ..tables import as_text
-from .decisions import decide, load_scorer
-from .definitions import Aspect, read_aspects, read_examples
-from .fitting import Fit, Outcome, sample_of
-from .saved import CARD, Fitted, find_tagger
+from .definitions import Aspect, read_aspects
+from .examples import read_examples
+from .method import FitRequest, sample_of
+from .methods import load_scorer, tagging_method
+from .scorer import Scorer
 from .settings import Settings
+from .state import CARD_FILE, TaggerState, find_tagger, install_tagger
 
-_AT_ONCE = 8192  # reviews
+_REVIEWS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Tags:
 class Tagger:
     """Marks which of the user's aspects each review talks about."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome = outcome
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
 
     @staticmethod
     def fit(
@@ -46,63 +48,65 @@ class Tagger:
         examples: Any = None,
         reviews: Any = (),
         *,
-        device: str = "auto",
-        precision: str = "auto",
+        device: str = AUTO,
+        precision: str = AUTO,
         **settings: Any,
     ) -> Tagger:
-        """`aspects` is a YAML file or a list. `examples` is a file or table with `text` and `labels`.
+        """Fit a tagger for `aspects`, which is a YAML file or a list.
 
-        `reviews` are unlabelled texts like those to be tagged, and make the default method better.
-        `settings` are the fields of `sortal.aspects.settings.Settings`, such as `method` and `model`.
+        `examples` is a file or a table with `text` and `labels`. `reviews` are unlabelled texts like those to be
+        tagged, and make the default method better. `settings` are the command's, such as `method` and `model`.
         """
         chosen, defined = Settings(**settings), read_aspects(aspects)
-        labelled = [] if examples is None else read_examples(examples, [aspect.name for aspect in defined])[0]
-        fit = Fit(defined, labelled, chosen, ModelRef.resolve(chosen.model_name))
-        outcome = fit.run(sample_of(_texts(reviews)), Compute.choose(device, precision))
-        for warning in outcome.fitted.warnings():
+        method = tagging_method(chosen.method)
+        labelled = [] if examples is None else read_examples(examples, [aspect.name for aspect in defined]).labelled
+        request = FitRequest(defined, labelled, chosen, ModelReference.resolve(method.model_name(chosen)))
+        scorer = method.fit(request, sample_of(_texts(reviews)), Compute.choose(device, precision))
+        for warning in method.warnings(scorer.state):
             warnings.warn(warning, stacklevel=2)
-        return Tagger(outcome)
+        return Tagger(scorer)
 
     @staticmethod
-    def load(folder: str | os.PathLike[str], device: str = "auto", precision: str = "auto") -> Tagger:
-        """A folder from `save` or `sortal fit`, or a run of `sortal tag --aspects`."""
-        fitted = Fitted.load(find_tagger(Place.at(folder)))
-        return Tagger(Outcome(fitted, load_scorer(fitted, Compute.choose(device, precision))))
+    def load(folder: Location, device: str = AUTO, precision: str = AUTO) -> Tagger:
+        """Load a folder from `save` or `sortal fit`, or a run of `sortal tag --aspects`."""
+        return Tagger(load_scorer(TaggerState.read(StoragePath.at(folder)), Compute.choose(device, precision)))
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        place = Place.at(folder)
-        if place.names() and not (place / CARD).is_file():
-            raise InputError(f"{place} holds other things: give a new or empty folder")
-        self._outcome.save(place)
+    def save(self, folder: Location) -> None:
+        """Save into a new or empty folder, or in place of another tagger."""
+        target = StoragePath.at(folder)
+        is_empty = all(name.startswith(".") for name in target.names())
+        holds_tagger = (find_tagger(target) / CARD_FILE).is_file() and not (target / "taggers").is_folder()
+        if not (is_empty or holds_tagger):
+            raise InputError(f"{target} holds other things: give a new or empty folder")
+        with tempfile.TemporaryDirectory() as draft:
+            self._scorer.state.write(StoragePath.at(draft), self._scorer.tuned_model)
+            install_tagger(StoragePath.at(draft), target)
 
     @property
     def aspects(self) -> list[Aspect]:
-        return self._outcome.fitted.aspects
+        return self._scorer.state.aspects
 
     @property
     def words(self) -> dict[str, list[str]]:
         """The paper's verbalizer, or the words that marked each aspect in the reviews that were fitted on."""
-        return self._outcome.fitted.facts["words"]
+        return self._scorer.state.facts.words
 
     def tag(self, reviews: Any) -> list[Tags]:
-        """`reviews` are texts, or a pandas or Arrow column, or a table with `text`."""
-        texts, found = _texts(reviews), []
-        for start in range(0, len(texts), _AT_ONCE):
-            table = decide(texts[start : start + _AT_ONCE], self._outcome.fitted, self._outcome.scorer)
-            for row in table.to_pylist():
-                found.append(
-                    Tags(
-                        row["labels"] or [], row["top"], row["scores"] or {}, dict(row["evidence"] or ()), row["reason"]
-                    )
-                )
-        return found
+        """Tag texts, a pandas or Arrow column, or a table with `text`."""
+        texts = _texts(reviews)
+        return [
+            Tags(row["labels"] or [], row["top"], row["scores"] or {}, dict(row["evidence"] or ()), row["reason"])
+            for start in range(0, len(texts), _REVIEWS_AT_ONCE)
+            for row in self._scorer.tag(texts[start : start + _REVIEWS_AT_ONCE]).to_pylist()
+        ]
 
     def __repr__(self) -> str:
-        return f"<Tagger, {self._outcome.fitted.settings.method}: {', '.join(one.name for one in self.aspects)}>"
+        state = self._scorer.state
+        return f"<Tagger, {state.settings.method}: {', '.join(state.aspect_names)}>"
 
 
 def _texts(reviews: Any) -> list[str]:
-    if isinstance(reviews, (str, os.PathLike)):
+    if is_location(reviews):
         raise InputError("reviews must be a list of texts or a table, not one string")
     try:
         if hasattr(reviews, "columns"):
@@ -111,6 +115,6 @@ def _texts(reviews: Any) -> list[str]:
             reviews = reviews.to_pylist()
         elif hasattr(reviews, "fillna"):
             reviews = reviews.astype(object).fillna("")
-        return [as_text(one["text"] if isinstance(one, dict) else one) for one in reviews]
+        return [as_text(review["text"] if isinstance(review, dict) else review) for review in reviews]
     except KeyError:
         raise InputError("the reviews have no column `text`") from None

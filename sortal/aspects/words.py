@@ -6,24 +6,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..text import FUNCTION_WORDS
+from ..language.english import FUNCTION_WORDS
+
+_LONG_WORD = re.compile(r"[^\W\d_]{3,}+(?![\w'’])")
+_SHOWN = 15
 
 
 def words_of(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]{3,}+(?![\w'’])", text.lower())) - FUNCTION_WORDS
+    return set(_LONG_WORD.findall(text.lower())) - FUNCTION_WORDS
 
 
-def telling_words(texts: Sequence[str], tagged: np.ndarray) -> list[list[str]]:
-    """For each column of `tagged`, the words that most set its passages apart."""
+def telling_words(texts: Sequence[str], groups: np.ndarray) -> list[list[str]]:
+    """Find the words that most set each group's texts apart. `groups` marks their members: (texts, groups)."""
     words = list(map(words_of, texts))
-    everywhere = Counter(word for own in words for word in own)
+    everywhere = Counter(word for of_text in words for word in of_text)
     found = []
-    for column in tagged.T:
-        inside = Counter(word for i in np.flatnonzero(column) for word in words[i])
-        merit = {word: count * (count / (everywhere[word] + 1) - column.mean()) ** 3 for word, count in inside.items()}
-        found.append(
-            sorted(
-                (word for word in merit if merit[word] > 0 and inside[word] > 1), key=lambda word: (-merit[word], word)
-            )[:15]
+    for is_member in groups.T:
+        inside, usual = (
+            Counter(word for row in np.flatnonzero(is_member) for word in words[row]),
+            is_member.sum() / max(1, len(texts)),
         )
+        weights = {word: count * (count / (everywhere[word] + 1) - usual) ** 3 for word, count in inside.items()}
+        telling = [word for word, weight in weights.items() if weight > 0 and inside[word] > 1]
+        found.append(sorted(telling, key=lambda word: (-weights[word], word))[:_SHOWN])
     return found

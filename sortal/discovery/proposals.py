@@ -3,143 +3,170 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import NamedTuple, TypedDict
 
-from ..naming.entities import name_key
-from ..naming.support import content_words, evidence_for, stem, stems_of_name
-from ..wikipedia.tree import reached
+from ..language.english import content_words, stem, stems_of_name
+from ..naming.records import RankedName
+from ..taxonomy.existing import ExistingCategories
+from ..taxonomy.likeness import LikenessIndex, NamedTitles, wording
+from ..taxonomy.membership import MOST_SHARE, count_stems, evidence_for
 from .groups import Group
-from .overlap import Seen, wording
 
 LEAST_MEMBERS = 3
-Proposal = dict[str, Any]  # set, suggestions, action, parent, titles, new
-Dropped = tuple[str, str]  # a group's id, and why
-Named = tuple[str, Collection[str]]  # a name, and its members if they are known
+_UNSUPPORTED_PENALTY = 3  # divides the worth of a name with a place, a proper name or a year that members do not show
+
+Stems = dict[str, set[str]]  # by a member's title, the stems of the suggested names that it shows
 
 
-@dataclass(frozen=True)
-class Wiki:
-    names: Mapping[str, str]  # by `name_key`, every category that exists; a redirect gives its target
-    parents: Mapping[str, Sequence[str]]
+class ProposedName(RankedName):
+    exists: bool
 
-    @cached_property
-    def _by_wording(self) -> dict[frozenset[str], str]:
-        return {wording(name): name for name in sorted(self.names.values())}
 
-    def existing(self, name: str) -> str | None:
-        """The category of this name or, failing that, of the same words: "Saturn moons" is "Moons of Saturn"."""
-        return self.names.get(name_key(name)) or self._by_wording.get(wording(name))
+class Proposal(TypedDict):
+    """A row of the results."""
 
-    def holds(self, category: str, own: Sequence[str]) -> bool:
-        """Whether an entity with these categories is in it, or in a subcategory at any depth."""
-        starts = (self.names.get(name_key(name), name) for name in own)
-        return any(name == category for name, _ in reached(starts, self.parents))
+    set: str
+    suggestions: list[ProposedName]  # the first is the proposed name
+    action: str
+    parent: str | None
+    titles: list[str]
+    new: bool
+
+
+class FilteredGroup(NamedTuple):
+    """A group that was named and gave no proposal. Nothing went wrong with it."""
+
+    set: str
+    reason: str
 
 
 def name_of(proposal: Proposal) -> str:
     return proposal["suggestions"][0]["name"]
 
 
-def _fitting(name: str, stems: Mapping[str, set[str]]) -> dict[str, set[str]]:
-    """The members that show what most others do, and each place, name or year in the name that a few do."""
-    counts = Counter(one for own in stems.values() for one in own)
-    needed = {one for one in stems_of_name(name) if counts[one] >= 0.7 * len(stems)}
-    needed |= {one for one in _specific(name) if counts[one] >= LEAST_MEMBERS}
-    return {title: own for title, own in stems.items() if needed <= own}
+def propose(
+    named_groups: Iterable[tuple[Group, Sequence[RankedName]]],
+    existing: ExistingCategories,
+    declined: Sequence[NamedTitles],
+    earlier: Sequence[NamedTitles],
+) -> tuple[list[Proposal], list[FilteredGroup]]:
+    """Make proposals, best first, and list the groups that gave none. `earlier` are the last run's proposals."""
+    drafts, filtered = [], []
+    for group, suggestions in named_groups:
+        if draft := _draft(group, suggestions, existing):
+            drafts.append(draft)
+        else:
+            filtered.append(FilteredGroup(group["set"], "its members have its names already, or do not bear them out"))
+    drafts.sort(key=lambda draft: (-draft.worth, draft.set))
+
+    refused = LikenessIndex(_with_members(declined, [*earlier, *(draft.named_titles for draft in drafts)]))
+    before, seen = LikenessIndex(earlier), LikenessIndex()
+    kept: list[_Draft] = []
+    for draft in drafts:
+        if refused.find(*draft.named_titles) is not None:
+            filtered.append(FilteredGroup(draft.set, f"declined: {draft.name}"))
+        elif (number := seen.find(*draft.named_titles)) is not None:
+            kept[number].absorb(draft)
+            filtered.append(FilteredGroup(draft.set, f"merged into another proposal: {kept[number].name}"))
+        else:
+            seen.add(*draft.named_titles)
+            draft.is_new = before.find(*draft.named_titles) is None
+            kept.append(draft)
+    return [draft.finished() for draft in sorted(kept, key=lambda draft: draft.worth, reverse=True)], filtered
 
 
-def _specific(name: str) -> set[str]:
-    return {stem(word) for word in content_words(name)[1:] if not word.islower() and len(word) > 2}
+@dataclass
+class _Draft:
+    """A proposal while others may still be merged into it."""
+
+    set: str
+    parent: str | None
+    suggestions: list[ProposedName]
+    members: Stems
+    is_new: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.suggestions[0]["name"]
+
+    @property
+    def score(self) -> float:
+        return self.suggestions[0]["score"]
+
+    @property
+    def named_titles(self) -> NamedTitles:
+        return NamedTitles(self.name, sorted(self.members))
+
+    @property
+    def shown_by_all(self) -> frozenset[str]:
+        return stems_of_name(self.name).intersection(*self.members.values())
+
+    @property
+    def worth(self) -> float:
+        """Its rank. A specific word that the members do not show may be implied, but is more often made up."""
+        penalty = _UNSUPPORTED_PENALTY if _specific_stems(self.name) - self.shown_by_all else 1
+        return self.score * math.log(1 + len(self.members)) / penalty
+
+    def absorb(self, other: _Draft) -> None:
+        """Take the members of a fairly sure draft of the same name that show all that its own members do."""
+        if other.name == self.name and 2 * other.score > self.score:
+            needed = self.shown_by_all
+            self.members |= {title: stems for title, stems in other.members.items() if needed <= stems}
+
+    def finished(self) -> Proposal:
+        """Give the proposal, with its name's evidence counted over the members as they are now."""
+        best, *others = self.suggestions
+        evidence = evidence_for(self.name, count_stems(self.members.values()), len(self.members))
+        return Proposal(
+            set=self.set,
+            suggestions=[{**best, "evidence": evidence, "misfits": []}, *others],
+            action="add" if best["exists"] else "create",
+            parent=self.parent,
+            titles=sorted(self.members),
+            new=self.is_new,
+        )
 
 
-def _proposal(group: Group, suggestions: Sequence[Mapping[str, Any]], wiki: Wiki) -> Proposal | None:
-    """By the best name that would change anything. `members` holds the stems of the names that each one shows."""
-    marked = [
-        {**one, "name": existing or one["name"], "exists": bool(existing)}
-        for one in suggestions
-        for existing in [wiki.existing(one["name"])]
-    ]
-    named = set[str]().union(*(stems_of_name(one["name"]) for one in marked))
-    categories = dict(zip(group["titles"], group["categories"]))
+def _draft(group: Group, suggestions: Sequence[RankedName], existing: ExistingCategories) -> _Draft | None:
+    """Draft a proposal for the best of a group's names that would change anything."""
+    names: list[ProposedName] = []
+    for suggestion in suggestions:
+        category = existing.find(suggestion["name"])
+        names.append({**suggestion, "name": category or suggestion["name"], "exists": bool(category)})
+    in_names = set[str]().union(*(stems_of_name(name["name"]) for name in names))
+    carried = dict(zip(group["titles"], group["categories"]))
     stems = {
-        title: named & {*map(stem, words)}.union(*map(stems_of_name, [title, *categories[title]]))
+        title: in_names & {*map(stem, words)}.union(*map(stems_of_name, [title, *carried[title]]))
         for title, words in zip(group["titles"], group["words"])
     }
-    for rank, best in enumerate(marked):
-        members = _fitting(best["name"], stems)
+    for rank, name in enumerate(names):
+        members = _fitting_members(name["name"], stems)
         if len(members) < LEAST_MEMBERS:
             continue
-        if best["exists"]:
-            members = {title: own for title, own in members.items() if not wiki.holds(best["name"], categories[title])}
+        if name["exists"]:
+            members = {title: members[title] for title in members if not existing.holds(name["name"], carried[title])}
         if members:
-            action = "add" if best["exists"] else "create"
-            own = {"suggestions": marked[rank:], "action": action, "parent": group["parent"], "members": members}
-            return {"set": group["set"], **own, "titles": sorted(members)}
+            return _Draft(group["set"], group["parent"], names[rank:], members)
     return None
 
 
-def _shown_by_all(proposal: Proposal) -> frozenset[str]:
-    return stems_of_name(name_of(proposal)).intersection(*proposal["members"].values())
+def _fitting_members(name: str, members: Mapping[str, set[str]]) -> Stems:
+    """Keep the members that show what most others do, and each specific word of the name that a few do."""
+    counts = count_stems(members.values())
+    needed = {word_stem for word_stem in stems_of_name(name) if counts[word_stem] >= MOST_SHARE * len(members)}
+    needed |= {word_stem for word_stem in _specific_stems(name) if counts[word_stem] >= LEAST_MEMBERS}
+    return {title: stems for title, stems in members.items() if needed <= stems}
 
 
-def _worth(proposal: Proposal) -> float:
-    """A place, name or year that the members do not show may be implied, but is more often made up."""
-    unseen = _specific(name_of(proposal)) - _shown_by_all(proposal)
-    return proposal["suggestions"][0]["score"] * math.log(1 + len(proposal["titles"])) / (3 if unseen else 1)
+def _specific_stems(name: str) -> set[str]:
+    """Find the places, proper names and years in a name, after its first word."""
+    return {stem(word) for word in content_words(name)[1:] if not word.islower() and len(word) > 2}
 
 
-def _merge(first: Proposal, other: Proposal) -> None:
-    """Take the members that show all the name's words that the first's all do."""
-    common = _shown_by_all(first)
-    first["members"] |= {title: own for title, own in other["members"].items() if common <= own}
-    first["titles"] = sorted(first["members"])
-
-
-def _finished(proposal: Proposal) -> Proposal:
-    """With the first name's evidence counted over the members as they are now."""
-    members, (best, *others) = proposal.pop("members"), proposal["suggestions"]
-    evidence = evidence_for(best["name"], Counter(one for own in members.values() for one in own), len(members))
-    return {**proposal, "suggestions": [{**best, "evidence": evidence, "misfits": []}, *others]}
-
-
-def _with_members(declined: Sequence[Named], proposals: Iterable[Proposal]) -> Iterator[Named]:
-    """A name that was declined without its members stands for those that it is, or was, proposed for."""
+def _with_members(declined: Sequence[NamedTitles], proposals: Iterable[NamedTitles]) -> Iterator[NamedTitles]:
+    """Let a name that was declined without its members stand for those that it is, or was, proposed for."""
     bare = {wording(name) for name, titles in declined if not titles}
     yield from declined
-    yield from ((name_of(one), one["titles"]) for one in proposals if bare and wording(name_of(one)) in bare)
-
-
-def propose(
-    named: Iterable[tuple[Group, Sequence[Mapping[str, Any]]]],
-    wiki: Wiki,
-    declined: Sequence[Named],
-    earlier: Sequence[Proposal],
-) -> tuple[list[Proposal], list[Dropped]]:
-    """Proposals, best first, and the groups that gave none. `earlier` are the last run's."""
-    found, dropped = [], []
-    for group, suggestions in named:
-        if proposal := _proposal(group, suggestions, wiki):
-            found.append(proposal)
-        else:
-            dropped.append((group["set"], "its members have its names already, or do not bear them out"))
-    found.sort(key=lambda one: (-_worth(one), one["set"]))
-    refused = Seen(_with_members(declined, [*earlier, *found]))
-    before = Seen((name_of(one), one["titles"]) for one in earlier)
-    seen, kept = Seen(), list[Proposal]()
-    for one in found:
-        name, titles = name_of(one), one["titles"]
-        if refused.find(name, titles) is not None:
-            dropped.append((one["set"], f"declined: {name}"))
-        elif (place := seen.find(name, titles)) is not None:
-            first = kept[place]
-            if name == name_of(first) and 2 * one["suggestions"][0]["score"] > first["suggestions"][0]["score"]:
-                _merge(first, one)
-            dropped.append((one["set"], f"merged into another proposal: {name_of(first)}"))
-        else:
-            seen.add(name, titles)
-            kept.append({**one, "new": before.find(name, titles) is None})
-    return [_finished(one) for one in sorted(kept, key=_worth, reverse=True)], dropped
+    yield from (proposal for proposal in proposals if bare and wording(proposal.name) in bare)

@@ -6,31 +6,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from ..aspects.default.teaching import BACKGROUND, seeds
 from ..aspects.definitions import Aspect
-from ..aspects.encoder import Encoder, unit
-from ..aspects.passages import passages
-from ..aspects.teaching import BACKGROUND, seeds
 from ..aspects.words import telling_words, words_of
-from ..text import clean
-from .overlap import wording
+from ..language.cleaning import clean
+from ..language.english import EVERYDAY_NOUNS, part_of_speech
+from ..language.passages import passages
+from ..models.encoder import Encoder, normalised
+from ..taxonomy.likeness import wording
 
-PASSAGES = 10_000  # that are read
-THEMES = 15
-_NOUNS = 300
-_LEAST = 3  # passages in a theme
+MOST_PASSAGES = 10_000  # that are read
+MOST_THEMES = 15
+_CANDIDATE_NOUNS = 300
+_LEAST_PASSAGES = 3  # in a theme
 _NEAR = 0.3  # the cosine from which a passage is in a theme
 _MARGIN = 0.1  # by which a theme must beat the aspects, to take a passage that one of them caught
 _ALIKE = 0.5  # the cosine from which two themes are one
-# Nouns that reviews of anything use.
-_EVERYDAY = wording(
-    """anyone someone everyone anything something everything nothing thing item product unit person people one bit lot
-    kind sort type way part reason fact point case minute hour day week month year time today review reviewer rating
-    star opinion experience purchase buy order use work need love hate problem issue complaint drawback mistake
-    apology choice pro con plus couple end rest"""
-)
+_EVERYDAY = wording(EVERYDAY_NOUNS)
+
+
+class TaggedReview(NamedTuple):
+    text: str
+    evidence: Sequence[str]  # the sentences that an aspect caught
 
 
 @dataclass(frozen=True)
@@ -42,73 +43,101 @@ class Theme:
 
 
 def find_themes(
-    reviews: Iterable[tuple[str, Sequence[str]]],
+    reviews: Iterable[TaggedReview],
     aspects: Sequence[Aspect],
     encoder: Encoder,
     declined: Sequence[str] = (),
-    most: int = THEMES,
+    most: int = MOST_THEMES,
 ) -> list[Theme]:
-    """Best first. Each review comes with the sentences that were evidence for an aspect."""
-    owners, caught, count = defaultdict(list), set[str](), 0
-    for count, (text, evidence) in enumerate(reviews, 1):
-        caught.update(evidence)
-        for passage in passages(clean(text))[:100]:
-            owners[passage].append(count)
-        if len(owners) >= PASSAGES:
-            break
-    texts = list(owners)
-    is_open = np.array([text not in caught for text in texts])
-    holders = _nouns(texts, {wording(aspect.name) for aspect in aspects})
-    if not holders:
+    """Find themes, best first. Each takes its passages from those that the themes before it left."""
+    sample = _Sample(reviews)
+    nouns = _common_nouns(sample.texts, {wording(aspect.name) for aspect in aspects})
+    if not nouns:
         return []
-    raw, background = encoder.vectors(texts), encoder.vectors(BACKGROUND)
-    trust = 0.75 * len(texts) / (len(texts) + 50)
-    centre = (1 - trust) * background.mean(0) + trust * raw.mean(0)
-    vectors = unit(raw - centre)
+    space = _Space(encoder, sample.texts)
+    names = [*declined, *nouns]
+    directions = space.directions_of(map(Aspect, names))  # (names, width)
+    for index, name in enumerate(names):
+        if name in nouns:  # towards what the word means in these reviews
+            in_use = normalised(space.passages[nouns[name]].mean(0))
+            directions[index] = normalised(0.6 * directions[index] + 0.4 * in_use)
+    existing = space.directions_of(aspect for aspect in aspects if not aspect.catch_all)  # (aspects, width)
+    cosines = space.passages @ directions.T  # (passages, names)
+    to_beat = np.maximum(_NEAR, (space.passages @ existing.T).max(1) + _MARGIN)
+    thresholds = np.where([text in sample.caught for text in sample.texts], to_beat, _NEAR)  # (passages,)
+    novelty = space.novelty(directions, existing)  # (names,)
 
-    def described(own: Iterable[Aspect]) -> np.ndarray:
-        return unit(np.array([encoder.vectors(seeds(aspect)).mean(0) for aspect in own]) - centre)
+    def take_passages(index: int) -> np.ndarray:
+        """Give a name its passages, and rule out the names that are like it."""
+        is_member = cosines[:, index] > thresholds
+        thresholds[is_member] = np.inf
+        novelty[directions @ directions[index] > _ALIKE] = 0
+        return is_member
 
-    names = [*declined, *holders]
-    directions = described(map(Aspect, names))
-    for i, name in enumerate(names):
-        if name in holders:  # towards what the word means in these reviews
-            directions[i] = unit(0.6 * directions[i] + 0.4 * unit(vectors[holders[name]].mean(0)))
-    existing = described(aspect for aspect in aspects if not aspect.catch_all)
-    cosines = vectors @ directions.T  # passage, name
-    bar = np.where(is_open, _NEAR, np.maximum(_NEAR, (vectors @ existing.T).max(1) + _MARGIN))
-    # A name is worth less the nearer it is to everyday talk, to an aspect, and above all to the product itself.
-    everyday = np.sort(unit(background - centre) @ directions.T, 0)[-3:].mean(0)
-    nearness = np.array([everyday, (existing @ directions.T).max(0), directions @ unit(raw.mean(0) - centre)])
-    merit = ((1 - nearness.clip(0, 1)) ** [[1], [1], [3]]).prod(0)
-    themes = list[Theme]()
-    turned_down = list(reversed(range(len(declined))))
+    for index in range(len(declined)):
+        take_passages(index)
+    themes: list[Theme] = []
     while len(themes) < most:
-        near = cosines > bar[:, None]
-        worth = merit * np.sqrt((cosines - bar[:, None]).clip(0)).sum(0) * (near.sum(0) >= _LEAST)
-        if not (turned_down or worth.any()):
+        margins = (cosines - thresholds[:, None]).clip(0)
+        worth = novelty * np.sqrt(margins).sum(0) * ((margins > 0).sum(0) >= _LEAST_PASSAGES)
+        if not worth.any():
             break
-        best = turned_down.pop() if turned_down else int(worth.argmax())
-        members = near[:, best]
-        bar[members] = np.inf
-        merit[directions @ directions[best] > _ALIKE] = 0
-        if best >= len(declined):
-            rows = sorted(np.flatnonzero(members), key=lambda i: -cosines[i, best])
-            words = telling_words(texts, members[:, None])[0][:8] or [names[best]]
-            share = len({review for i in rows for review in owners[texts[i]]}) / count
-            themes.append(Theme(names[best], words, share, [texts[i] for i in rows]))
+        best = int(worth.argmax())
+        themes.append(sample.theme(names[best], take_passages(best), cosines[:, best]))
     return themes
 
 
-def _nouns(texts: Sequence[str], taken: set[frozenset[str]]) -> dict[str, list[int]]:
-    """The commonest, with the passages that hold each."""
-    from textblob.en import tag
+class _Sample:
+    """The distinct passages of the first reviews."""
 
+    def __init__(self, reviews: Iterable[TaggedReview]) -> None:
+        self.reviews_with: dict[str, list[int]] = defaultdict(list)
+        self.caught: set[str] = set()
+        self.reviews = 0
+        for text, evidence in reviews:
+            self.reviews += 1
+            self.caught.update(evidence)
+            for passage in passages(clean(text))[:100]:
+                self.reviews_with[passage].append(self.reviews)
+            if len(self.reviews_with) >= MOST_PASSAGES:
+                break
+        self.texts = list(self.reviews_with)
+
+    def theme(self, name: str, is_member: np.ndarray, cosines: np.ndarray) -> Theme:
+        members = [self.texts[row] for row in sorted(np.flatnonzero(is_member), key=lambda row: -cosines[row])]
+        words = telling_words(self.texts, is_member[:, None])[0][:8] or [name]
+        share = len({review for passage in members for review in self.reviews_with[passage]}) / self.reviews
+        return Theme(name, words, share, members)
+
+
+class _Space:
+    """Sentence vectors, as directions from a centre between these passages and everyday review talk."""
+
+    def __init__(self, encoder: Encoder, texts: Sequence[str]) -> None:
+        vectors, background = encoder.vectors(texts), encoder.vectors(BACKGROUND)
+        trust = 0.75 * len(texts) / (len(texts) + 50)  # in the passages' own mean
+        self.encoder, self.centre = encoder, (1 - trust) * background.mean(0) + trust * vectors.mean(0)
+        self.passages, self.background = normalised(vectors - self.centre), normalised(background - self.centre)
+        self.product = normalised(vectors.mean(0) - self.centre)  # what all the reviews are about
+
+    def directions_of(self, aspects: Iterable[Aspect]) -> np.ndarray:
+        return normalised(np.array([self.encoder.vectors(seeds(aspect)).mean(0) for aspect in aspects]) - self.centre)
+
+    def novelty(self, directions: np.ndarray, existing: np.ndarray) -> np.ndarray:
+        """Rate names from 0 to 1: lower the nearer to everyday talk, to an aspect, and above all to the product."""
+        to_everyday = np.sort(self.background @ directions.T, 0)[-3:].mean(0).clip(0, 1)
+        to_aspects = (existing @ directions.T).max(0).clip(0, 1)
+        to_product = (directions @ self.product).clip(0, 1)
+        return (1 - to_everyday) * (1 - to_aspects) * (1 - to_product) ** 3
+
+
+def _common_nouns(texts: Sequence[str], taken: set[frozenset[str]]) -> dict[str, list[int]]:
+    """Find the commonest nouns that no aspect is named after, each with the rows that hold it."""
     holders = defaultdict(list)
-    for index, text in enumerate(texts):
+    for row, text in enumerate(texts):
         for word in words_of(text):
-            holders[word].append(index)
+            holders[word].append(row)
     common = sorted((word for word in holders if len(holders[word]) > 1), key=lambda word: (-len(holders[word]), word))
     fresh = (word for word in common if not wording(word) <= _EVERYDAY and wording(word) not in taken)
-    nouns = (word for word in fresh if tag(word, tokenize=False)[0][1].startswith("NN"))
-    return {word: holders[word] for word in islice(nouns, _NOUNS)}
+    nouns = (word for word in fresh if part_of_speech(word).startswith("NN"))
+    return {word: holders[word] for word in islice(nouns, _CANDIDATE_NOUNS)}

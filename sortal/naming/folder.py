@@ -2,86 +2,93 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..compute import Compute
-from ..errors import InputError, check_format
-from ..models import BUILT_IN, ModelRef, load_model
-from ..storage import Place
-from .digest import digest_of
-from .entities import Entity
-from .patterns import Patterns
+from ..documents import Format
+from ..models.compute import Compute
+from ..models.loading import load_model
+from ..models.references import ModelReference, ModelVersion
+from ..storage import StoragePath
+from .input_forms import INPUT_FORMS, InputForm
 
-FORMAT = 1
-CARD = "sortal.json"
-ADAPTER = "adapter.safetensors"
-METHODS = ("default", "paper")
-INPUT_FORMS = {"default": "digest", "paper": "conceptual"}
-INPUT_TOKENS = {"digest": 224, "conceptual": 512}
+CARD_FILE = "sortal.json"
+ADAPTER_FILE = "adapter.safetensors"
 LORA_SCALE = 2
 
 
 @dataclass(frozen=True)
-class Card:
-    input: str  # the form that the model was trained on
+class Losses:
+    """How training stood at one checkpoint."""
+
+    step: int
+    of: int  # steps in all
+    loss: float  # the mean since the checkpoint before
+    validation_loss: float | None
+    curve: list[tuple[int, float]] = field(default_factory=list)  # steps and their losses, for the report
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """One `sortal train` that the model has had."""
+
+    start: str
+    sets: int
+    workers: int
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    lora_rank: int
+    checkpoint_steps: int
+    seed: int
     input_tokens: int
-    base: dict[str, str] | None = None  # the hub model that the adapter belongs to; None with whole weights
+    resumed_at: int = 0
+    seconds: int = 0
+    history: list[Losses] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class GeneratorCard:
+    """What `sortal.json` says of a generator."""
+
+    input: str  # the name of the form that the model was trained on
+    input_tokens: int
+    base: ModelVersion | None = None  # the hub model that the adapter belongs to; None with whole weights
     languages: list[str] = field(default_factory=list)  # of the sets that it learnt from; empty for any
-    ranker: dict[str, Any] | None = None
-    training: list[dict[str, Any]] = field(default_factory=list)  # one entry for each `sortal train`
+    ranker: dict[str, list[float]] | None = None  # weights, by view
+    training: list[TrainingRecord] = field(default_factory=list)
 
     @staticmethod
-    def read(folder: Path, method: str) -> Card:
-        """A model that Sortal did not train has no card, and is given the method's own input form."""
-        file = Place.at(folder / CARD)
-        if not file.is_file():
-            return Card(INPUT_FORMS[method], INPUT_TOKENS[INPUT_FORMS[method]])
-        fields = file.read_json()
-        check_format(fields.pop("format", None), FORMAT, file)
-        return Card(**fields)
+    def read(folder: Path, default_form: InputForm) -> GeneratorCard:
+        """Read a model's card. A model that Sortal did not train has none, and is given the default form."""
+        file = StoragePath.at(folder / CARD_FILE)
+        return CARD_FORMAT.read(file) if file.is_file() else GeneratorCard(default_form.name, default_form.tokens)
 
-    def write(self, folder: Place) -> None:
-        (folder / CARD).write_json({"format": FORMAT, **asdict(self)})
+    def write(self, folder: Path) -> None:
+        CARD_FORMAT.write(self, StoragePath.at(folder / CARD_FILE))
 
-    def base_folder(self, own: Path, weights: bool = True) -> Path:
-        """The folder that holds the configuration, the tokenizer and the whole weights."""
-        return ModelRef(**self.base).fetch(weights) if self.base else own  # type: ignore[arg-type]
+    @property
+    def form(self) -> InputForm:
+        return INPUT_FORMS[self.input]
 
-
-def resolve_generator(model: str | os.PathLike[str] | None, method: str, revision: str | None = None) -> ModelRef:
-    if method not in METHODS:
-        raise InputError(f"method is one of {METHODS}: got {method!r}")
-    ref = ModelRef.resolve(model or BUILT_IN + method, revision)
-    folder = ref.fetch(weights=False)
-    config = Place.at(Card.read(folder, method).base_folder(folder, weights=False)) / "config.json"
-    if not (config.is_file() and config.read_json().get("is_encoder_decoder")):
-        raise InputError(f"{ref.name} is not a sequence-to-sequence model or a folder from `sortal train`")
-    return ref
+    def base_folder(self, folder: Path, weights: bool = True) -> Path:
+        """Give the folder with the configuration, the tokenizer and the whole weights, for the model in `folder`."""
+        return ModelReference.on_hub(self.base).fetch(weights) if self.base else folder
 
 
-def model_input(members: Sequence[Entity], form: str, patterns: Patterns | None = None, own_name: str = "") -> str:
-    if form == "digest":
-        return digest_of(members, patterns.like(members, own_name) if patterns else ())
-    from .conceptual import conceptual_text
-
-    contexts = [member["text"] or member["title"] for member in members]
-    return " ".join(contexts) if form == "plain" else conceptual_text(contexts)  # plain is the paper's ablation
+CARD_FORMAT = Format(GeneratorCard)
 
 
-def load_merged(folder: Path, card: Card, compute: Compute) -> Any:
-    """The `transformers` model, with its adapter added into the weights."""
+def load_merged(folder: Path, card: GeneratorCard, compute: Compute) -> Any:
+    """Load the `transformers` model, with its adapter added into the weights."""
     from safetensors.torch import load_file
 
     model = load_model("AutoModelForSeq2SeqLM", card.base_folder(folder), Compute())
-    if card.base:
-        adapter = load_file(folder / ADAPTER)
-        for name, down in adapter.items():
-            if name.endswith(".lora_A.weight"):
-                up = adapter[name.replace("lora_A", "lora_B")]
-                layer = model.get_submodule(name.removeprefix("base_model.model.").removesuffix(".lora_A.weight"))
-                layer.weight.data += LORA_SCALE * up.float() @ down.float()
-    return model.to(compute.device, compute.dtype)
+    adapter = load_file(folder / ADAPTER_FILE) if card.base else {}
+    for name, down in adapter.items():
+        if name.endswith(".lora_A.weight"):
+            up = adapter[name.replace("lora_A", "lora_B")]  # (outputs, rank), and `down` is (rank, inputs)
+            layer = model.get_submodule(name.removeprefix("base_model.model.").removesuffix(".lora_A.weight"))
+            layer.weight.data += LORA_SCALE * up.float() @ down.float()
+    return model.to(compute.torch_device, compute.dtype)

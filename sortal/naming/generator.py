@@ -1,140 +1,75 @@
-"""Candidate names by beam search (the paper's eq. 3)."""
+"""Candidate names for sets, by beam search (the paper's eq. 3)."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING
 
-from .. import int8
-from ..compute import Batcher, Compute
-from ..models import ModelRef, load_tokenizer, padded, use_threads
-from .entities import Entity, name_key
-from .folder import Card, load_merged, model_input
-from .patterns import Patterns, read_table
-from .shortlist import LEAST_NAMES, shortlist
+from ..models import int8
+from ..models.batching import Batcher
+from ..models.compute import Compute, core_count
+from ..models.loading import load_tokenizer, use_threads
+from ..models.references import ModelReference
+from ..taxonomy.entities import Entity
+from ..taxonomy.names import name_key
+from .folder import GeneratorCard, load_merged
+from .preparation import InputWriter
+from .records import Candidate
+from .search.int8_search import LEAST_NAMES_FOR_SHORTLIST, Int8Search, shortlist
+from .search.settings import Beam, Search
 
-Beam = tuple[list[int], float]  # tokens, and the sum of their log-probabilities
+if TYPE_CHECKING:
+    from .search.torch_search import TorchSearch
 
-
-class Candidate(TypedDict):
-    name: str
-    log_probability: float
-    tokens: int
-
-
-@dataclass(frozen=True)
-class Search:
-    beams: int = 10
-    length_penalty: float = 0.0  # 0 orders beams by their summed log-probability, 1 by its mean over tokens
-    no_repeat: int = 3
-    max_tokens: int = 24
-
-
-SEARCHES = {"default": Search(), "paper": Search(length_penalty=1.0)}
+_MOST_HELPERS = 8
 
 
 class Generator:
+    """A sequence-to-sequence model that writes names. On a GPU, the other cores prepare its inputs."""
+
     def __init__(
         self,
-        model: ModelRef,
-        method: str,
+        model: ModelReference,
+        card: GeneratorCard,
+        search: Search,
         compute: Compute,
         threads: int = 0,
         batch_tokens: int | None = None,
-        search: Search | None = None,
     ) -> None:
-        folder = model.fetch()
-        self.card = Card.read(folder, method)
-        self.patterns = Patterns(read_table(folder))
-        self.search = search or SEARCHES[method]
-        base = self.card.base_folder(folder)
+        folder, cores = model.fetch(), core_count(threads)
+        base = card.base_folder(folder)
+        self.writer = InputWriter(folder, card.form, min(cores - 1, _MOST_HELPERS) if compute.uses_gpu else 0)
         self.tokenizer = load_tokenizer(base)
-        self.tokenizer.enable_truncation(self.card.input_tokens)
-        self.engine: _Int8 | _Torch
-        self.batcher = Batcher(batch_tokens or (16384 if compute.device == "cuda" else 1536))
-        if compute.int8 and int8.converts(base):
-            names = self.patterns.names
-            short = partial(shortlist, self.tokenizer, names) if len(names) >= LEAST_NAMES else None
-            path = int8.converted(model.revision, base, lambda: load_merged(folder, self.card, Compute()), short)
-            self.batcher.workers = int8.workers(threads)
-            self.engine = _Int8(path, self.tokenizer, self.batcher.workers, self.search)
+        self.tokenizer.enable_truncation(card.input_tokens)
+        self.search: Int8Search | TorchSearch
+        if compute.int8 and int8.can_convert(base):
+            names = self.writer.patterns.names
+            tokens = partial(shortlist, self.tokenizer, names) if len(names) >= LEAST_NAMES_FOR_SHORTLIST else None
+            copy = int8.converted(model.revision, base, partial(load_merged, folder, card, Compute()), tokens)
+            self.search = Int8Search(copy, self.tokenizer, cores, search)
+            self.batcher = Batcher(batch_tokens or 1536, cores)
         else:
-            self.engine = _Torch(folder, self.card, compute, threads, self.search)
+            from .search import torch_search
+
+            use_threads(threads)
+            self.search = torch_search.TorchSearch(load_merged(folder, card, compute), search)
+            self.batcher = self.search.batcher(compute, batch_tokens)
 
     def candidates(self, sets: Sequence[Sequence[Entity]]) -> list[list[Candidate]]:
-        return self.complete([model_input(members, self.card.input, self.patterns) for members in sets])
+        """Give each set's distinct names, in beam order."""
+        return [candidates for texts in self.writer.texts(sets) for candidates in self.complete(texts)]
 
     def complete(self, inputs: Sequence[str]) -> list[list[Candidate]]:
-        """For each input, distinct names in beam order."""
+        """Give the names for inputs that are written already."""
         encodings = self.tokenizer.encode_batch(list(inputs))
-        return [self._distinct(beams) for beams in self.batcher.map(self.engine, encodings)]
+        return [self._distinct(beams) for beams in self.batcher.map(self.search, encodings, self.search.cost)]
 
     def _distinct(self, beams: list[Beam]) -> list[Candidate]:
-        found: dict[str, Candidate] = {}
-        for tokens, total in beams:
-            name = " ".join(self.tokenizer.decode(tokens).split())
-            found.setdefault(name_key(name), {"name": name, "log_probability": total, "tokens": len(tokens)})
-        found.pop("", None)
-        return list(found.values())
-
-
-class _Int8:
-    def __init__(self, path: str, tokenizer: Any, workers: int, search: Search) -> None:
-        self.search, self.tokenizer = search, tokenizer
-        self.translator = int8.load("Translator", path, workers)
-
-    def __call__(self, encodings: list[Any]) -> list[list[Beam]]:
-        search = self.search
-        results = self.translator.translate_batch(
-            [encoding.tokens for encoding in encodings],
-            beam_size=search.beams,
-            num_hypotheses=search.beams,
-            length_penalty=search.length_penalty,
-            no_repeat_ngram_size=search.no_repeat,
-            max_decoding_length=search.max_tokens,
-            use_vmap=True,  # the shortlist, if the model has one
-            return_scores=True,
-            return_end_token=True,
-        )
-        return [
-            [
-                (list(map(self.tokenizer.token_to_id, tokens)), score * len(tokens) ** search.length_penalty)
-                for tokens, score in zip(result.hypotheses, result.scores)
-            ]
-            for result in results
-        ]
-
-
-class _Torch:
-    def __init__(self, folder: Path, card: Card, compute: Compute, threads: int, search: Search) -> None:
-        from transformers import GenerationConfig
-
-        use_threads(threads)
-        self.search, self.device = search, compute.device
-        self.model = load_merged(folder, card, compute)
-        own = self.model.generation_config  # of which only the special tokens are kept: a summariser's has a minimum
-        special = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id", "forced_bos_token_id")
-        self.model.generation_config = GenerationConfig(
-            **{name: getattr(own, name) for name in special},
-            num_beams=search.beams,
-            num_return_sequences=search.beams,
-            length_penalty=search.length_penalty,
-            no_repeat_ngram_size=search.no_repeat,
-            max_new_tokens=search.max_tokens,
-            early_stopping=True,
-            return_dict_in_generate=True,
-            output_scores=True,
-        )
-
-    def __call__(self, encodings: list[Any]) -> list[list[Beam]]:
-        ids, mask = padded([encoding.ids for encoding in encodings], self.device)
-        output = self.model.generate(input_ids=ids, attention_mask=mask)
-        lengths = (output.beam_indices >= 0).sum(1).tolist()
-        beams = [
-            (tokens[1 : 1 + length], score * length**self.search.length_penalty)
-            for tokens, length, score in zip(output.sequences.tolist(), lengths, output.sequences_scores.tolist())
-        ]
-        return [beams[i : i + self.search.beams] for i in range(0, len(beams), self.search.beams)]
+        by_key: dict[str, Candidate] = {}
+        for beam in beams:
+            name = " ".join(self.tokenizer.decode(beam.tokens).split())
+            candidate = Candidate(name=name, log_probability=beam.log_probability, tokens=len(beam.tokens))
+            by_key.setdefault(name_key(name), candidate)
+        by_key.pop("", None)
+        return list(by_key.values())

@@ -6,33 +6,37 @@ from collections.abc import Sequence
 
 from rouge_score.rouge_scorer import RougeScorer
 
-from .entities import name_key
+from ..taxonomy.names import name_key
 
 METRICS = ("exact", "rouge1", "rouge2", "rougeL", "similarity")
 
 
-class _Words:
-    def tokenize(self, text: str) -> list[str]:  # the library's own drops every letter outside a to z
+class _WordTokenizer:
+    """Splits words in any script. The library's own tokenizer drops every letter outside a to z."""
+
+    def tokenize(self, text: str) -> list[str]:
         return re.findall(r"[^\W_]+", text.casefold())
 
 
-_ROUGE = RougeScorer(["rouge1", "rouge2", "rougeL"], tokenizer=_Words())
+_ROUGE = RougeScorer(["rouge1", "rouge2", "rougeL"], tokenizer=_WordTokenizer())
 
 
 def compare(gold: str, name: str) -> dict[str, float]:
-    letters = ["".join(filter(str.isalpha, text.lower())) for text in (gold, name)]
+    """Score one name by each metric, from 0 to 1."""
+    gold_letters, letters = ("".join(filter(str.isalpha, text.lower())) for text in (gold, name))
     return {
         "exact": float(name_key(gold) == name_key(name)),
-        **{kind: score.fmeasure for kind, score in _ROUGE.score(gold, name).items()},
-        "similarity": difflib.SequenceMatcher(None, letters[0], letters[1]).ratio(),
+        **{metric: score.fmeasure for metric, score in _ROUGE.score(gold, name).items()},
+        "similarity": difflib.SequenceMatcher(None, gold_letters, letters).ratio(),
     }
 
 
 def naming_metrics(golds: Sequence[str], suggestions: Sequence[Sequence[str]]) -> dict[str, float]:
-    """A set with no suggestion scores 0."""
+    """Average each metric over the sets, under keys such as "exact@1". A set with no suggestion scores 0."""
     compared = [[compare(gold, name) for name in names[:5]] for gold, names in zip(golds, suggestions)]
-    return {
-        f"{metric}@{k}": 100 * sum(max((one[metric] for one in own[:k]), default=0) for own in compared) / len(golds)
-        for metric in METRICS
-        for k in (1, 5)
-    }
+
+    def mean_of_best(metric: str, depth: int) -> float:
+        best = (max((scores[metric] for scores in ranking[:depth]), default=0) for ranking in compared)
+        return 100 * sum(best) / len(golds)
+
+    return {f"{metric}@{depth}": mean_of_best(metric, depth) for metric in METRICS for depth in (1, 5)}

@@ -59,3 +59,8 @@ def records(table: Any) -> list[Mapping[str, Any]]:
         if not isinstance(row, Mapping):
             raise InputError(f"expected a table or a list of dicts, and found {row!r:.60} in it")
     return rows
+
+
+def spreadsheet_text(cell: Any) -> Any:
+    """Keep a cell as text where a spreadsheet would run it as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import webencodings
 
 from ..errors import InputError
-from ..storage import Place
+from ..storage import StoragePath
 
+UTF8 = "utf-8"
 MAX_LINE = 16_000_000  # characters
 
 
-def lines(file: Place, encoding: str = "utf-8", longest: int = MAX_LINE) -> Iterator[str]:
+def lines(file: StoragePath, encoding: str = UTF8, longest: int = MAX_LINE) -> Iterator[str]:
     """Decode by the byte-order mark, or else by `encoding`, and never guess."""
     if webencodings.lookup(encoding) is None:
         raise InputError(f"--encoding {encoding} is unknown; try utf-8, windows-1252, utf-16le or shift_jis")

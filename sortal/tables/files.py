@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..errors import InputError
-from ..storage import OUTPUT_MARKER, Place
+from ..storage import OUTPUT_MARKER, Location, StoragePath
 
 COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
 FORMATS = {
@@ -21,16 +21,16 @@ FORMATS = {
 }
 
 
-def format_of(file: Place) -> str | None:
+def format_of(file: StoragePath) -> str | None:
     stem, suffix = os.path.splitext(file.name.lower())
     return FORMATS.get(os.path.splitext(stem)[1] if suffix in COMPRESSIONS else suffix)
 
 
 def find_files(
-    location: str | os.PathLike[str], wanted: Callable[[Place], object] = format_of, kind: str = "table"
-) -> list[Place]:
+    location: Location | StoragePath, wanted: Callable[[StoragePath], object] = format_of, kind: str = "table"
+) -> list[StoragePath]:
     """The file at a location, or the wanted files that a folder or glob holds, sorted."""
-    place = Place.at(location)
+    place = StoragePath.at(location)
     if place.is_file():
         return [place]
     root, pattern = place, ["**"]

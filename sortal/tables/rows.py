@@ -14,10 +14,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..errors import InputError
-from ..storage import Place
+from ..storage import StoragePath, raise_if_outage
 from . import delimited
 from .cells import as_text
-from .decoding import lines
+from .decoding import UTF8, lines
 from .files import COMPRESSIONS, FORMATS, format_of
 
 # The row's number as an editor or a spreadsheet shows it, then its cells, or what is wrong with it.
@@ -35,9 +35,9 @@ def fold(name: str) -> str:
 class Table:
     """A table file. Its header is the first row that holds the column `anchor`."""
 
-    file: Place
+    file: StoragePath
     anchor: str
-    encoding: str = "utf-8"
+    encoding: str = UTF8
 
     def columns(self) -> list[str]:
         with self._reading() as kind:
@@ -73,6 +73,13 @@ class Table:
             read = {"parquet": self._parquet_rows, "json": self._json_rows}.get(kind, self._grid_rows)
             yield from read(names, defaults)
 
+    def sound_rows(self, names: Sequence[str]) -> Iterator[tuple[int, Sequence[Any]]]:
+        """Give the rows of a table that has no rejects, such as examples: a broken row is an error."""
+        for number, cells in self.rows(names):
+            if isinstance(cells, str):
+                raise InputError(f"{self.file}, row {number}: {cells}")
+            yield number, cells
+
     @contextlib.contextmanager
     def _reading(self) -> Iterator[str]:
         kind = format_of(self.file)
@@ -81,6 +88,7 @@ class Table:
         try:
             yield kind
         except (OSError, pa.ArrowException, zipfile.BadZipFile, UnicodeError) as error:
+            raise_if_outage(error)
             raise InputError(f"cannot read {self.file}: {error}") from None
 
     def _partitions(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ _MAINTENANCE = re.compile(
     r"|Use .*(dates|English|spelling).*|EngvarB.*|CS1\b.*|Webarchive .*|Wikipedia (?!people).*|WikiProject .*"
     r"|(Short description|Commons (category )?link|Coordinates|Official website|Interlanguage link) .*"
     r"|.*\b(on|in|from|to|matches|as|with) Wikidata\b.*|.* stubs|Stub categories|Featured lists|AC with .*"
-    r"|(Year|Date|Place) of (birth|death) (missing|unknown|uncertain).*|Harv and Sfn .*|Engvar .*"
+    r"|(Year|Date|StoragePath) of (birth|death) (missing|unknown|uncertain).*|Harv and Sfn .*|Engvar .*"
     r"|.* from (January|February|March|April|May|June|July|August|September|October|November|December) \d{4}"
     r"|(Hidden|Tracking|Container) categories|.*\b(template|infobox|taxobox|taxonbar)(e?s)? "
     r"(with|without|using|errors|tracking|usages?|cleanup)\b.*|Taxonbars? .*|Noindexed pages"

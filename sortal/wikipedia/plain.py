@@ -8,7 +8,7 @@ from typing import Any
 import mwparserfromhell
 from mwparserfromhell import nodes
 
-from ..text import clean
+from ..language.cleaning import clean
 from .templates import rendered
 
 _NOT_PROSE = {"ref", "table", "gallery", "imagemap", "timeline", "math", "chem", "score", "graph", "mapframe", "style"}

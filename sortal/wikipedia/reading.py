@@ -16,7 +16,7 @@ import indexed_bzip2
 import pyarrow as pa
 
 from ..errors import InputError
-from ..storage import Place
+from ..storage import StoragePath, raise_if_outage
 from ..tables.decoding import MAX_LINE, lines
 from .pages import Article, Page, Site, from_cirrus, from_enterprise, page_of
 
@@ -26,7 +26,7 @@ _DAMAGE = OSError, EOFError, ValueError, RuntimeError, pa.ArrowException, Elemen
 _ARCHIVES = (".tar", ".tar.gz")
 
 
-def is_dump(file: Place) -> bool:
+def is_dump(file: StoragePath) -> bool:
     """By its name, which is all that tells it from the checksums and SQL tables beside it."""
     return (
         bool(re.search(r"\.(xml(-p\w+)?(-\w+)?|(nd)?jsonl?|tar)(\.(bz2|gz|zst))?$", file.name))
@@ -34,27 +34,28 @@ def is_dump(file: Place) -> bool:
     )
 
 
-def is_index(file: Place) -> bool:
+def is_index(file: StoragePath) -> bool:
     return "multistream-index" in file.name
 
 
-def index_of(dump: Place) -> Place | None:
+def index_of(dump: StoragePath) -> StoragePath | None:
     name = dump.name.replace("multistream", "multistream-index")
     beside = (dump.parent / one for one in (name, name.replace(".xml", ".txt")))
     return next((file for file in beside if is_index(file) and file.is_file()), None)
 
 
 @contextlib.contextmanager
-def _reading(file: Place) -> Iterator[None]:
+def _reading(file: StoragePath) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except _DAMAGE as error:
+        raise_if_outage(error)
         raise InputError(f"{file} is truncated or damaged, so download it again: {error}") from None
 
 
-def is_xml(file: Place) -> bool:
+def is_xml(file: StoragePath) -> bool:
     """Or else JSON. Anything else is refused."""
     with _reading(file), file.fs.open_input_stream(file.path) as stream:
         start = stream.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
@@ -67,7 +68,7 @@ def is_xml(file: Place) -> bool:
 class Piece:
     """What one task reads: a whole file, or some of a multistream dump's streams."""
 
-    file: Place
+    file: StoragePath
     first_page: int = 1
     start: int = 0
     end: int | None = None
@@ -103,7 +104,7 @@ class Piece:
                 yield from map(bytes.decode, member)
 
 
-def pieces(file: Place, least: int) -> list[Piece]:
+def pieces(file: StoragePath, least: int) -> list[Piece]:
     """At least about `least` of them, if an index allows it."""
     if not (index := index_of(file)):
         return [Piece(file)]

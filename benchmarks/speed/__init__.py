@@ -1,0 +1,1 @@
+"""How fast each path is."""

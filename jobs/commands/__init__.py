@@ -1,0 +1,1 @@
+"""One module for each command, with frozen `Options` and `run(options)`."""

@@ -1,0 +1,132 @@
+"""`sortal evaluate`: a run's metrics against gold names or labels."""
+
+import json
+from collections.abc import Collection
+from dataclasses import asdict, astuple, dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sortal.aspects.examples import ReviewColumns, read_examples
+from sortal.aspects.metrics import TagMetrics, has_single_labels, tag_metrics
+from sortal.aspects.suites import gold_labels
+from sortal.errors import InputError
+from sortal.storage import StoragePath
+from sortal.tables.decoding import UTF8
+
+from ..bulk.parts import batches_in
+from ..console import print_table
+from ..inputs.corpus import SetColumns
+from ..inputs.gold import read_gold_names
+from ..runs.record import Run, published_run
+
+_CONFIDENT_FIFTH = "exact@1_most_confident_fifth"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    folder: str
+    gold: str
+    json: bool = False
+    review_columns: ReviewColumns = ReviewColumns()
+    set_columns: SetColumns = SetColumns()
+    encoding: str = UTF8
+
+
+@dataclass(frozen=True)
+class Coverage:
+    evaluated: int
+    rejected: int  # of those; they count as wrong
+    not_in_run: int  # gold rows
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    coverage: Coverage
+    scores: dict[str, float]  # the metrics of names, or of `top` where each review has one right label
+    tags: TagMetrics | None = None
+
+
+def run(options: Options) -> Evaluation:
+    out = StoragePath.at(options.folder)
+    record = published_run(out)
+    if record.command not in ("suggest", "tag"):
+        raise InputError(f"{out} is a run of `sortal {record.command}`, and only suggest and tag have gold")
+    evaluation = (_evaluate_names if record.command == "suggest" else _evaluate_tags)(record, out, options)
+    if options.json:
+        tags = asdict(evaluation.tags) if evaluation.tags else {}
+        print(json.dumps(asdict(evaluation.coverage) | tags | evaluation.scores, indent=1, ensure_ascii=False))
+    else:
+        _print(evaluation)
+    return evaluation
+
+
+def _rows_with_gold(record: Run, out: StoragePath, column: str, ids: Collection[str]) -> tuple[list[Any], Coverage]:
+    """Read the run's rows that have gold. A reject is a row with nothing but its id."""
+    wanted = pa.array(list(ids), pa.string())
+
+    def read(part: str) -> list[dict[str, Any]]:
+        batches = batches_in(record.folder_of(part, out))
+        return [row for batch in batches for row in batch.filter(pc.is_in(batch[column], wanted)).to_pylist()]
+
+    rejects = [{column: row[column]} for row in read("rejects")]
+    rows = read("results") + rejects
+    if not rows:
+        raise InputError(f"no `{column}` in the gold file is in the run at {out}")
+    return rows, Coverage(len(rows), len(rejects), len(ids) - len({row[column] for row in rows}))
+
+
+def _evaluate_names(record: Run, out: StoragePath, options: Options) -> Evaluation:
+    from sortal.naming.methods import naming_method
+    from sortal.naming.metrics import naming_metrics  # ROUGE is slow to import
+
+    gold = read_gold_names(options.gold, options.set_columns, options.encoding)
+    rows, coverage = _rows_with_gold(record, out, "set", gold)
+
+    def metrics_of(chosen: list[Any]) -> dict[str, float]:
+        names = [[suggestion["name"] for suggestion in row.get("suggestions", ())] for row in chosen]
+        return naming_metrics([gold[row["set"]] for row in chosen], names)
+
+    scores = metrics_of(rows)
+    if naming_method(record.settings.method or "").scores_are_calibrated:
+        surest = sorted(rows, key=lambda row: -row["suggestions"][0]["score"] if row.get("suggestions") else 0)
+        scores[_CONFIDENT_FIFTH] = metrics_of(surest[: max(1, len(rows) // 5)])["exact@1"]
+    return Evaluation(coverage, scores)
+
+
+def _evaluate_tags(record: Run, out: StoragePath, options: Options) -> Evaluation:
+    aspects = record.aspects or []
+    names = [aspect.name for aspect in aspects]
+    examples = read_examples(options.gold, names, options.review_columns, options.encoding).labelled
+    gold = {example.id: gold_labels(example, aspects) for example in examples}
+    rows, coverage = _rows_with_gold(record, out, "id", gold)
+    golds, scores = [gold[row["id"]] for row in rows], {}
+    if has_single_labels(golds):
+        scores["top_macro_f1"] = tag_metrics(golds, [[row.get("top") or ""] for row in rows], names).macro_f1
+    return Evaluation(coverage, scores, tag_metrics(golds, [row.get("labels") or () for row in rows], names))
+
+
+def _print(evaluation: Evaluation) -> None:
+    coverage, scores, tags = evaluation.coverage, evaluation.scores, evaluation.tags
+    print(
+        f"{coverage.evaluated:,} evaluated, of which {coverage.rejected:,} were rejects and count as wrong; "
+        f"{coverage.not_in_run:,} gold rows are not in the run.\n"
+    )
+    if tags is None:
+        metrics = [name.removesuffix("@5") for name in scores if name.endswith("@5")]
+        print_table(
+            ["metric", "at 1", "best of 5"], [[name, scores[f"{name}@1"], scores[f"{name}@5"]] for name in metrics]
+        )
+        if _CONFIDENT_FIFTH in scores:
+            print(f"\nExact at 1 in the most confident fifth: {scores[_CONFIDENT_FIFTH]:.1f}")
+        return
+    print(f"macro-F1 {tags.macro_f1:.1f}, micro-F1 {tags.micro_f1:.1f}")
+    if scores:
+        print(f"macro-F1 of `top` alone {scores['top_macro_f1']:.1f}")
+    print()
+    rows = [[name, *astuple(metrics)] for name, metrics in tags.aspects.items()]
+    print_table(["aspect", "precision", "recall", "F1", "gold"], rows)
+    if tags.confusions:
+        print()
+        print_table(["missed", "said instead", "reviews"], list(map(astuple, tags.confusions)))

@@ -1,0 +1,66 @@
+"""`sortal ingest`: Wikipedia dumps to a corpus, its category tree, and the paper's three sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from sortal.actors.parser import ParserActor
+from sortal.models.compute import Resources, Workload
+from sortal.schemas import TEXT
+from sortal.taxonomy.tree import SPLITS
+from sortal.wikipedia.wikitext import page_name
+
+from ..bulk.parts import rows_in
+from ..bulk.worker import Stage
+from ..console import printable, say
+from ..inputs.dumps import Dumps, find_dumps
+from ..report.page import render
+from ..report.rejects import rows_without_results
+from ..runs import refresh
+from ..runs.folder import OutputFolder
+from ..runs.life_cycle import started
+from ..runs.options import BulkOptions
+from ..runs.record import Run
+from ..steps.category_sets import SetWriter, write_tree
+
+ALGORITHM = 1  # raised whenever the same lead would give other text
+_PARSER = Stage("parser", ParserActor, TEXT, Workload(Resources(memory_gib=0.5), 20_000, 2000), holds_model=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(BulkOptions):
+    dumps: Sequence[str]
+    members: range = range(5, 101)  # that a category must have to be a set
+    layers: range | None = None  # below the root; None is any
+    root: str | None = None
+
+
+def run(options: Options) -> Run:
+    folder, files = OutputFolder(options, "ingest"), find_dumps(options.dumps)
+    folder.check_input(files, options.limit, Dumps.unit)
+
+    with started(folder) as job:
+        dumps, tree = Dumps(files, job.scratch / "category-pages"), job.generation / "categories"
+        staged = refresh.read_input(job, dumps, options.limit)
+        refresh.require_fit_to_publish(job, staged, options.allow_shrink)
+        job.pin({}, ALGORITHM)
+        counts = refresh.write_results(job, staged, refresh.compute_missing(job, staged, [_PARSER]))
+        with job.timed("sets"):
+            pages = job.runner.call(write_tree, dumps, options.root and page_name(options.root), tree)
+            writer = SetWriter(tree, options.members, options.layers, job.generation / "sets")
+            sets = writer.write(job.runner, job.generation / "results", job.scratch / "memberships")
+        counts = replace(counts, category_pages=pages, **{f"{split}_sets": sets[split] for split in SPLITS})
+        split_paths = {split: job.path_of(f"sets/{split}") for split in SPLITS}
+        record = job.record(counts, categories=job.path_of("categories"), sets=split_paths)
+        with job.timed("report"):
+            articles = list(islice(rows_in(job.generation / "results"), 30))
+            without_results = rows_without_results(record, job.out, job.runner)
+        job.publish(record, render("ingest", record, articles=articles, without_results=without_results))
+
+    refresh.say_counts(counts, dumps.unit)
+    say(f"Sets: {sets['train']:,} to train, {sets['validation']:,} to validate, {sets['test']:,} to test.")
+    for article in articles[:3]:
+        print(f"\n{printable(article['title'])}: {printable(article['text'], 80)}")
+        print(f"  {printable('; '.join(article['categories']))}")
+    refresh.print_where(record, folder.path)
+    return record

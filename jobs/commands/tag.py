@@ -1,0 +1,147 @@
+"""`sortal tag`: the aspects of each review."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+
+from sortal.aspects.method import SAMPLE_SIZE, FitRequest
+from sortal.aspects.methods import tagging_method
+from sortal.aspects.settings import Settings
+from sortal.aspects.state import CARD_FILE, TaggerState
+from sortal.errors import InputError
+from sortal.hashing import fingerprint
+from sortal.models.references import ModelVersion
+from sortal.schemas import tags_schema
+from sortal.storage import StoragePath
+
+from ..bulk.parts import rows_in
+from ..bulk.staging import Staged, stage
+from ..console import printable, say
+from ..inputs.reviews import Reviews
+from ..report.tags import tags_report
+from ..runs import refresh
+from ..runs.folder import OutputFolder, check_kept_columns
+from ..runs.life_cycle import Job, started
+from ..runs.options import BulkModelOptions, flag_of
+from ..runs.record import Run
+from ..steps.fitting import FittingOptions, fit_tagger, read_request
+from ..steps.tagging import ALGORITHM, count_labels, scorer_stage, write_sample
+
+_OUTGROWN_AT = 4  # a tagger that saw less than a full sample is outgrown by an input this many times as large
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(BulkModelOptions, FittingOptions):
+    reviews: str
+    aspects: str | None = None  # to fit a tagger into the output folder
+    tagger: str | None = None  # or one that is fitted already
+    refit: bool = False
+    latest_by: str = ""
+    keep: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.aspects) == bool(self.tagger):
+            raise InputError("give either --aspects or --tagger")
+        changed = [name for name, value in asdict(self.settings).items() if value != getattr(Settings(), name)]
+        for_fitting = [*(name for name in ("examples", "refit") if getattr(self, name)), *changed]
+        if self.tagger and for_fitting:
+            raise InputError(f"{flag_of(for_fitting[0])} is for fitting: give it with --aspects, not --tagger")
+
+
+def run(options: Options) -> Run:
+    folder = OutputFolder(options, "tag")
+    reviews = Reviews.open(options.reviews, options.columns, options.encoding, options.keep, options.latest_by)
+    check_kept_columns(reviews, tags_schema([]).names)
+    folder.check_input(reviews.files, options.limit, reviews.unit)
+    request = read_request(folder, options.aspects, options) if options.aspects else None
+    given = TaggerState.read(StoragePath.at(options.tagger)) if options.tagger else None
+
+    with started(folder) as job:
+        staged = refresh.read_input(job, reviews, options.limit)
+        refresh.require_fit_to_publish(job, staged, options.allow_shrink)
+        if request:
+            location = _ready_tagger(job, request, staged, options.refit) or _fit_anew(job, request, staged, options)
+            tagger, model = TaggerState.read(location), request.model
+        else:
+            assert given and options.tagger
+            _warn_if_outgrown(given, staged)
+            location, tagger, model = StoragePath.at(options.tagger), given, given.model
+        models = {"model": model.version, "tagger": ModelVersion(str(location), tagger.revision())}
+        compute = job.pin(models, ALGORITHM, tagger.settings.method, staged.has_news)
+        shared = tagger if request else replace(tagger, model=job.share(tagger.model))
+        scorer = scorer_stage(shared, compute, options.batch_tokens)
+        counts = refresh.write_results(job, staged, refresh.compute_missing(job, staged, [scorer]))
+        with job.timed("report"):
+            sample = job.generation / "sample.parquet"
+            job.runner.call(write_sample, staged, job.generation / "cache", scorer, tagger.aspects, sample)
+            record = job.record(
+                counts,
+                keep=list(options.keep),
+                tagger=location.relative_to(job.out) if request else None,
+                aspects=tagger.aspects,
+                words={name: words[:30] for name, words in tagger.facts.words.items()},
+                label_counts=count_labels(job.runner, job.generation / "results", tagger.aspect_names),
+                sample=sample.relative_to(job.out),
+            )
+            report = tags_report(record, job.previous, job.out, job.runner)
+        job.publish(record, report)
+        if request:  # the generation before keeps its tagger too
+            kept = [path for path in (record.tagger, job.previous and job.previous.tagger) if path]
+            job.attempt.remove_older(job.out / "taggers", *map(posixpath.basename, kept))
+
+    refresh.say_counts(counts, reviews.unit)
+    _print_first_reviews(record.folder_of("results", folder.path))
+    refresh.print_where(record, folder.path)
+    return record
+
+
+def _recipe_of(request: FitRequest) -> str:
+    """Hash all that a tagger is fitted from, apart from the reviews. Its folder's name ends in this."""
+    aspects = [asdict(aspect) for aspect in request.aspects]
+    examples = sorted((example.text, sorted(example.labels)) for example in request.examples)
+    return fingerprint(aspects, examples, asdict(request.settings), request.model.revision)[:12]
+
+
+def _ready_tagger(job: Job, request: FitRequest, staged: Staged, refit: bool) -> StoragePath | None:
+    """Find the tagger that the folder has for this request, if it is still to be used."""
+    taggers, recipe = job.out / "taggers", _recipe_of(request)
+    folders = (taggers / name for name in reversed(taggers.names()) if name.endswith(recipe))
+    newest = next((folder for folder in folders if (folder / CARD_FILE).is_file()), None)
+    if newest is None or refit:
+        return None
+    if _is_outgrown(TaggerState.read(newest), staged):
+        say("The input has outgrown the sample that its tagger was fitted on.")
+        return None
+    return newest
+
+
+def _fit_anew(job: Job, request: FitRequest, staged: Staged, options: Options) -> StoragePath:
+    """Fit on a sample of the whole input, whatever `--limit` says."""
+    compute = job.pin({"model": request.model.version}, ALGORITHM, request.settings.method)
+    whole = stage(staged.source, job.runner, job.scratch / "whole") if options.limit else staged
+    folder = job.out / "taggers" / f"{job.attempt.name}-{_recipe_of(request)}"
+    fit_tagger(job, request, whole, compute, folder)
+    return folder
+
+
+def _is_outgrown(tagger: TaggerState, staged: Staged) -> bool:
+    facts = tagger.facts
+    has_grown = staged.counts.input > _OUTGROWN_AT * (facts.sample if facts.reviews is None else facts.reviews)
+    return tagging_method(tagger.settings.method).uses_sample and facts.sample < SAMPLE_SIZE and has_grown
+
+
+def _warn_if_outgrown(tagger: TaggerState, staged: Staged) -> None:
+    if tagger.facts.sample and _is_outgrown(tagger, staged):
+        say(
+            f"Warning: this tagger was fitted on only {tagger.facts.sample:,} reviews. It would be better fitted again "
+            f"on these {staged.counts.input:,}: sortal fit --reviews, or sortal tag --aspects."
+        )
+
+
+def _print_first_reviews(results: StoragePath) -> None:
+    for row in islice(rows_in(results), 5):
+        print(f"\n{printable(row['id'])}{'' if row['labels'] else ': no aspect'}")
+        for label, sentence in row["evidence"].items():
+            print(printable(f"  {row['scores'][label]:.2f}  {label}: {sentence}"))

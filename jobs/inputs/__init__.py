@@ -1,0 +1,1 @@
+"""Users' files, as sources of rows for the bulk path."""

@@ -1,0 +1,116 @@
+"""The bulk path's steps in order: read the input, compute what no earlier run did, and write the generation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sortal.errors import InputError, RunError
+from sortal.storage import StoragePath
+
+from ..bulk import shards
+from ..bulk.parts import rows_in
+from ..bulk.planning import Planner
+from ..bulk.publishing import Computed, Presenter, Publisher, as_computed
+from ..bulk.shards import Shard
+from ..bulk.source import Source
+from ..bulk.staging import Ledgers, Staged, stage
+from ..bulk.worker import Stage, StageFolders
+from ..console import Progress, say
+from .attempt import REPORT_FILE
+from .life_cycle import Job
+from .record import Counts, Run
+
+_EDITS_WITHOUT_IDS = 20  # with no ids, an edited row looks like a removed one, so this many are not held against a file
+
+
+def read_input(job: Job, source: Source, limit: int | None) -> Staged:
+    """Stage an input, and compare it with the published one."""
+    with job.timed("read"):
+        ledgers = Ledgers(job.attempt.published_shards("ledger"), job.generation / "ledger")
+        return stage(source, job.runner, job.scratch, limit, ledgers)
+
+
+def require_fit_to_publish(job: Job, staged: Staged, allow_shrink: bool) -> None:
+    """Check that an input is mostly readable, and that it would not drop many published rows."""
+    staged.require_readable()
+    counts = staged.counts
+    removed = counts.removed if staged.source.has_ids or counts.removed > _EDITS_WITHOUT_IDS else 0
+    if not allow_shrink and not (job.previous and job.previous.limit):
+        shortfall = counts.before - (counts.input - counts.unreadable)
+        require_little_loss(max(removed, shortfall), counts.before, staged.source.unit)
+
+
+def require_little_loss(gone: int, before: int, unit: str) -> None:
+    if 5 * gone > before:
+        raise InputError(
+            f"{gone:,} of the {before:,} published {unit} would vanish, so nothing was changed. If this input is "
+            "complete, give --allow-shrink"
+        )
+
+
+def compute_missing(job: Job, staged: Staged, stages: Sequence[Stage]) -> Computed:
+    """Run each stage on the keys that neither the cache nor an earlier attempt's chunk holds."""
+    attempt, fingerprint = job.attempt, job.pins.hash()
+    cache = attempt.published_shards("cache") if job.previous and job.previous.fingerprint == fingerprint else []
+    chunks = [attempt.earlier_chunks(fingerprint, stage.name) for stage in stages]
+    failed: list[Shard] = []
+    fresh: list[list[Shard]] = []
+    for index, current in enumerate(stages):
+        folders = StageFolders(attempt.chunk_folder(fingerprint, current.name), job.scratch / current.name)
+        done = [*cache, *failed, *(shard for from_here_on in chunks[index:] for shard in from_here_on)]
+        earlier = (stages[index - 1], chunks[index - 1]) if index else (None, ())
+        with job.timed("plan"):
+            units = Planner(staged, current, folders, done, *earlier).units(job.runner)
+        if units:
+            total = sum(unit.rows for unit in units)
+            with job.timed(current.name), Progress(current.name, total, staged.source.unit) as progress:
+                for rows in job.runner.compute(current, folders, units):
+                    progress.advance(rows)
+        fresh.append(shards.listed(folders.chunks))
+        chunks[index] += fresh[index]
+        failed += shards.listed(folders.failed)
+    return Computed(stages[-1], [*cache, *chunks[-1]], failed, fresh[0])
+
+
+def write_results(
+    job: Job, staged: Staged, computed: Computed, present: Presenter = as_computed, target: StoragePath | None = None
+) -> Counts:
+    """Write the next cache, and `results` and `rejects` into `target`, which by default is the generation."""
+    target, source, read = target or job.generation, staged.source, staged.counts
+    with job.timed("publish"):
+        written = Publisher(staged, computed, present, job.scratch, job.generation / "cache", target).write(job.runner)
+    if written.results + written.rejected != read.input:
+        raise RunError("the results and rejects do not add up to the input, so nothing was published")
+    if 2 * written.rejected > read.input:
+        first = "{file}, row {row}: {reason}".format(**next(rows_in(target / "rejects")))
+        failure = RunError if computed.failed else InputError
+        raise failure(f"{written.rejected:,} of {read.input:,} {source.unit} are rejected, as in {first}")
+    if read.repeated_ids:
+        say(f"{read.repeated_ids:,} {source.unit} repeat an earlier {source.id_name}; all are kept.")
+    return Counts(
+        input=read.input,
+        results=written.results,
+        rejected=written.rejected,
+        computed=written.computed,
+        reused=written.results - written.computed,
+        new=read.new,
+        changed=read.changed,
+        removed=read.removed,
+        repeated_ids=read.repeated_ids,
+    )
+
+
+def say_counts(counts: Counts, unit: str) -> None:
+    filtered = f", {counts.filtered:,} filtered" if counts.filtered else ""
+    say(
+        f"{counts.input:,} {unit}: {counts.results:,} results ({counts.computed:,} computed, {counts.reused:,} reused)"
+        f"{filtered}, {counts.rejected:,} rejected. "
+        f"Since the last run: {counts.new:,} new, {counts.changed:,} changed, {counts.removed:,} removed."
+    )
+
+
+def print_where(run: Run, out: StoragePath) -> None:
+    print(f"\nResults: {run.folder_of('results', out)}  (or: sortal export {out})")
+    if run.counts.rejected:
+        print(f"Rejects: {run.folder_of('rejects', out)}  (or: sortal export {out} --rejects)")
+    print(f"Report:  {out / REPORT_FILE}")

@@ -1,0 +1,1 @@
+"""The default method: a small sentence encoder with a linear head."""

@@ -1,0 +1,83 @@
+"""What every tagging method is given, and what it must do."""
+
+from __future__ import annotations
+
+import heapq
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..hashing import digest
+from ..models.compute import Compute, Resources, Workload
+from ..models.loading import read_config
+from ..models.references import ModelReference
+from .definitions import Aspect, Example
+from .scorer import Scorer
+from .settings import Settings
+from .state import FitFacts, TaggerState
+
+SAMPLE_SIZE = 3000  # unlabelled reviews that a fit reads, and also passages
+_MULTILINGUAL_FROM = 100_000  # tokens in the vocabulary
+
+
+def sample_of(texts: Iterable[str]) -> list[str]:
+    """Choose distinct reviews by hash: the same whatever their order, and samples of parts merge to the whole's."""
+    return heapq.nsmallest(SAMPLE_SIZE, set(texts), key=digest)
+
+
+@dataclass(frozen=True)
+class FitRequest:
+    """All that a fit needs, apart from the sample of reviews."""
+
+    aspects: list[Aspect]
+    examples: Sequence[Example]
+    settings: Settings
+    model: ModelReference
+    validation: Sequence[Example] = ()
+
+    def languages(self) -> list[str]:
+        """List the codes of the languages that the tagger will read. An empty list is any."""
+        asked = self.settings.languages
+        if asked == "auto":
+            vocabulary = read_config(self.model.fetch(weights=False)).get("vocab_size", 0)
+            asked = "any" if vocabulary >= _MULTILINGUAL_FROM else "en"
+        return [] if asked == "any" else sorted(code.strip().lower() for code in asked.split(","))
+
+    def state(self, weights: dict[str, np.ndarray], facts: FitFacts) -> TaggerState:
+        return TaggerState(self.aspects, self.settings, self.model, self.languages(), weights, facts)
+
+
+class TaggingMethod(ABC):
+    """One way from aspects and examples to a scorer. It knows its models, its memory and its batch sizes."""
+
+    name: str
+    default_model: str
+    uses_sample: bool  # whether unlabelled reviews make it better
+    model_is_encoder: bool  # whether its model can embed sentences for other uses
+
+    @abstractmethod
+    def fit(self, request: FitRequest, sample: Sequence[str], compute: Compute, threads: int = 0) -> Scorer: ...
+
+    @abstractmethod
+    def load(
+        self, state: TaggerState, compute: Compute, threads: int = 0, batch_tokens: int | None = None
+    ) -> Scorer: ...
+
+    @abstractmethod
+    def workload(self, compute: Compute) -> Workload:
+        """Say how scoring is spread. Actors share a GPU, so that one prepares text while another's model runs."""
+
+    def model_name(self, settings: Settings) -> str:
+        return settings.model or self.default_model
+
+    def fitting_resources(self, request: FitRequest, compute: Compute) -> Resources:
+        return Resources(2.5, gpus=int(compute.uses_gpu))
+
+    def teachers(self, request: FitRequest, passages: int) -> list[ModelReference]:
+        """List the other models that a fit on this many passages loads."""
+        return []
+
+    def warnings(self, state: TaggerState) -> list[str]:
+        return []

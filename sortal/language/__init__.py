@@ -1,0 +1,1 @@
+"""Text: its cleaning, its language, its sentences, and all that Sortal knows about English."""

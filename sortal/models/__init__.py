@@ -1,0 +1,1 @@
+"""What all models share: finding and loading them, devices and precisions, and batching."""

@@ -1,0 +1,1 @@
+"""The default method: a digest of what the members share, and a learnt ranker."""

@@ -1,0 +1,36 @@
+"""The Arrow columns that actors read and write."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+NAMES = pa.list_(pa.string())
+ENTITY = pa.struct([("title", pa.string()), ("text", pa.string()), ("categories", NAMES)])
+MEMBERS = pa.schema([("members", pa.list_(ENTITY))])
+
+_CANDIDATE = pa.struct([("name", pa.string()), ("log_probability", pa.float64()), ("tokens", pa.int32())])
+CANDIDATES = pa.schema([("candidates", pa.list_(_CANDIDATE))])
+
+SUGGESTION = pa.struct([("name", pa.string()), ("score", pa.float64()), ("evidence", NAMES), ("misfits", NAMES)])
+PUBLISHED_SUGGESTION = pa.struct([*list(SUGGESTION)[:2], ("exists", pa.bool_()), *list(SUGGESTION)[2:]])
+SUGGESTIONS = pa.schema([("suggestions", pa.list_(SUGGESTION)), ("reason", pa.string())])
+
+TEXT = pa.schema([("text", pa.string())])
+LEADS = pa.schema([("lead", pa.string()), ("namespaces", NAMES)])
+
+
+def tags_schema(aspect_names: Sequence[str]) -> pa.Schema:
+    return pa.schema(
+        [
+            ("labels", NAMES),
+            ("top", pa.string()),
+            ("scores", pa.struct([(name, pa.float64()) for name in aspect_names])),
+            ("evidence", pa.map_(pa.string(), pa.string())),
+            ("reason", pa.string()),  # why the review has no result
+        ]
+    )
+
+
+def with_columns(batch: pa.Table, columns: pa.Table) -> pa.Table:
+    """Add columns to a batch, in place of any with the same names."""
+    return pa.table({name: table[name] for table in (batch, columns) for name in table.column_names})

@@ -1,0 +1,1 @@
+"""Categories: their names, their members and their tree."""

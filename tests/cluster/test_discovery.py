@@ -1,0 +1,76 @@
+"""From a dump to proposals, and the weekly review."""
+
+import json
+
+import yaml
+from support import EXAMPLES, rows_of, run_of, write_jsonl
+
+from sortal.aspects.definitions import read_aspects
+from sortal.discovery.proposals import name_of
+
+WIKI = (EXAMPLES / "wiki.xml").read_text()
+
+
+def test_from_a_dump_through_training_to_next_weeks_proposals(cluster, sortal, tmp_path):
+    dump, corpus, model, out = (tmp_path / name for name in ("wiki.xml", "corpus", "model", "out"))
+    dump.write_text(WIKI)
+    sortal("ingest", dump, "--layers", 1, "--out", corpus)
+    titan = {"title": "Titan (moon)", "text": "Titan is the largest moon of Saturn. It has a thick atmosphere."}
+    assert rows_of(corpus)[0] == {**titan, "categories": ["Moons"]}
+    assert [run_of(corpus)["counts"][name] for name in ("results", "train_sets", "validation_sets")] == [32, 2, 1]
+
+    options = ["--epochs", 1, "--batch-size", 2, "--learning-rate", 1e-6]
+    sortal("train", corpus, "--base", "sortal:default", *options, "--out", model)
+    entry = json.loads((model / "sortal.json").read_text())["training"][-1]
+    assert entry["sets"] == 2
+    assert entry["history"][-1]["validation_loss"]
+    sortal("suggest", corpus, "--split", "validation", "--model", model, "--out", tmp_path / "names")
+    assert json.loads(sortal("evaluate", tmp_path / "names", "--gold", corpus, "--json").out)["evaluated"] == 1
+
+    sortal("discover", corpus, "--model", model, "--out", out)
+    found = {name_of(row): row for row in rows_of(out)}
+    france, italy = found["Rivers of France"], found["Rivers of Italy"]
+    assert (france["action"], france["parent"], len(france["titles"])) == ("create", "Rivers", 5)
+    assert (italy["action"], italy["titles"]) == ("add", ["Adige", "Arno", "Piave", "Tiber", "Volturno"])
+
+    dump.write_text(WIKI[: len(WIKI) // 2])
+    assert "truncated" in sortal("ingest", dump, "--out", corpus, status=2).err
+    assert len(rows_of(corpus)) == 32
+
+    page = "<page><title>{0}</title><ns>0</ns><revision><text>{0} is a river in Spain. [[Category:Rivers]]</text>"
+    pages = "".join(page.format(name) + "</revision></page>" for name in ("Ebro", "Segura", "Turia", "Genil"))
+    dump.write_text(WIKI.replace("</mediawiki>", pages + "</mediawiki>"))
+    sortal("ingest", dump, "--out", corpus)
+    assert run_of(corpus)["counts"]["computed"] == 4
+    declined = write_jsonl(tmp_path / "declined.jsonl", [{"name": "French rivers", "titles": france["titles"][1:]}])
+    summary = sortal("discover", corpus, "--model", model, "--declined", declined, "--out", out).err
+    assert run_of(out)["counts"]["computed"] == 1
+    assert [name_of(row) for row in rows_of(out) if row["new"]] == ["Rivers of Spain"]
+    assert set(map(name_of, rows_of(out))) == found.keys() - {"Rivers of France"} | {"Rivers of Spain"}
+    counts, [filtered] = run_of(out)["counts"], rows_of(out, "filtered")
+    assert (filtered["reason"], counts["filtered"], counts["rejected"]) == ("declined: Rivers of France", 1, 0)
+    assert counts["input"] == counts["results"] + 1
+    assert "1 filtered, 0 rejected" in summary
+    assert json.loads(sortal("export", out, "--filtered").out) == filtered
+    assert "validation" in (model / "report.html").read_text()
+
+
+def test_a_corpus_with_no_groups_has_no_proposals(cluster, sortal, tmp_path):
+    corpus = write_jsonl(tmp_path / "corpus.jsonl", [{"title": "Titan", "text": "Titan is a moon."}])
+    assert "0 proposals from 1 entities" in sortal("discover", corpus, "--out", tmp_path / "out").err
+
+
+def test_a_theme_can_be_pasted_into_the_aspects_or_declined(cluster, sortal, tagger_folder, tmp_path):
+    forms = ["The {} was too small.", "We loved the {}.", "There is a nice {} behind the building.", "The {} was shut."]
+    texts = [form.format(thing) for form in forms for thing in ("swimming pool", "pool", "breakfast", "bed")]
+    reviews = write_jsonl(tmp_path / "in.jsonl", [{"text": text} for text in texts])
+    sortal("tag", reviews, "--tagger", tagger_folder, "--out", tmp_path / "tags")
+    command = ["discover", tmp_path / "tags", "--out", tmp_path / "out"]
+    printed = sortal(*command).out.partition("Themes:")[0]
+    (tmp_path / "aspects.yaml").write_text((EXAMPLES / "aspects.yaml").read_text() + printed)
+    name = yaml.safe_load((tmp_path / "out" / "themes.yaml").read_text())["aspects"][0]["name"]
+    assert name in ("pool", "swimming")
+    assert name in [aspect.name for aspect in read_aspects(str(tmp_path / "aspects.yaml"))]
+    (tmp_path / "declined.txt").write_text(f"{name}\n")
+    sortal(*command, "--declined", tmp_path / "declined.txt")
+    assert not any("pool" in row["description"] for row in rows_of(tmp_path / "out"))

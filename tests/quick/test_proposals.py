@@ -1,0 +1,68 @@
+"""From named groups to proposals."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sortal.discovery.proposals import name_of, propose
+from sortal.taxonomy.existing import ExistingCategories
+from sortal.taxonomy.likeness import NamedTitles, wording
+from sortal.taxonomy.names import name_key
+
+PARENTS = {"Ships": ["Boats"], "Boats": ["Ships"], "Tall ships": ["Ships"]}
+KNOWN = ExistingCategories({**{name_key(name): name for name in PARENTS}, "vessels": "Ships"}, PARENTS)
+_NAMES = st.sampled_from(["Ships", "vessels", "Owls", "Owl", "Red kites", "Kites, red", "Grey owls"])
+
+
+def named(name, members, score=0.5, categories=(), words=None):
+    own = [list(categories) if title.isupper() else [] for title in members]
+    group = {"set": f"{name} {members}", "parent": None, "titles": list(members), "categories": own}
+    group["words"] = words or [[] for _ in members]
+    return group, [{"name": name, "score": score}]
+
+
+def test_what_exists_is_never_new_and_a_subcategory_is_membership():
+    [one], _ = propose([named("vessels", "ABcd", categories=["Tall ships"])], KNOWN, [], [])
+    assert (one["action"], name_of(one), one["titles"]) == ("add", "Ships", ["c", "d"])
+    assert name_of(propose([named("Ship, tall", "abc")], KNOWN, [], [])[0][0]) == "Tall ships"
+    assert propose([named("Boats", "ABCD", categories=["Tall ships"])], KNOWN, [], [])[0] == []
+
+
+def test_members_that_do_not_bear_the_name_out_are_left_out():
+    words = [["village", "kent"]] * 3 + [["village", "essex"]] * 3
+    groups = [named("Villages in Kent", "abcdef", words=words), named("Villages in Kent", "xyz", 0.4, words=words[3:])]
+    [one], _ = propose(groups, KNOWN, [], [])
+    assert (one["titles"], one["suggestions"][0]["evidence"]) == (list("abc"), ["Villages: 3 of 3", "Kent: 3 of 3"])
+
+
+def test_near_duplicates_merge_and_only_unseen_proposals_are_new():
+    groups = [named("Red kites", "abcd", 0.9), named("Red kites", "cdef", 0.8), named("Kites, red", "xyz")]
+    first, dropped = propose(groups, KNOWN, [], [])
+    assert [(one["titles"], one["new"]) for one in first] == [(list("abcdef"), True)]
+    assert len(dropped) == 2
+    earlier = [NamedTitles(name_of(one), one["titles"]) for one in first]
+    second, _ = propose([named("Red kite", "abcg"), named("Owls", "mno")], KNOWN, [], earlier)
+    assert [(name_of(one), one["new"]) for one in second] == [("Red kite", False), ("Owls", True)]
+
+
+@pytest.mark.parametrize(
+    ("name", "members", "returns"),
+    [
+        ("Welsh kite", "wxyz", False),
+        ("Red kites in Wales", "abcde", False),
+        ("Birds", "abcd", False),
+        ("Owls", "abxy", True),
+    ],
+)
+def test_a_declined_proposal_stays_away_under_a_like_name_or_membership(name, members, returns):
+    declined = [("Kites of Wales", "abcd"), ("Welsh kites", ())]
+    assert bool(propose([named(name, members)], KNOWN, declined, [])[0]) == returns
+
+
+@given(st.lists(st.tuples(_NAMES, st.sets(st.sampled_from("abcDEF"), min_size=1), st.floats(0.01, 1))))
+def test_each_group_is_proposed_or_dropped_and_no_name_comes_twice(rows):
+    groups = [named(name, sorted(members), score, ["Boats"]) for name, members, score in rows]
+    proposals, dropped = propose(groups, KNOWN, [], [])
+    assert len(proposals) + len(dropped) == len(groups)
+    assert len({wording(name_of(one)) for one in proposals}) == len(proposals)
+    assert all((one["action"] == "add") == (name_of(one) == "Ships") for one in proposals)
