@@ -204,7 +204,7 @@ def _review_columns(flags: Flags, record: str) -> None:
 
 def _reading(flags: Flags) -> Flags:
     reading = flags.group("reading tables")
-    reading.add("encoding", "of text with no byte-order mark")
+    reading.add("reading.encoding", "of text with no byte-order mark")
     return reading
 
 

@@ -14,7 +14,7 @@ from sortal.models.compute import Resources
 from sortal.models.references import ModelReference
 from sortal.naming.methods import DEFAULT_METHOD, TOP, Naming, naming_method
 from sortal.storage import StoragePath
-from sortal.tables.decoding import UTF8
+from sortal.tables import Reading
 
 from ..bulk.parts import rows_in
 from ..bulk.source import numbered
@@ -46,7 +46,7 @@ class Options(BulkModelOptions):
     declined: str | None = None
     top: int = TOP
     columns: SetColumns = SetColumns()
-    encoding: str = UTF8
+    reading: Reading = Reading()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -61,10 +61,10 @@ def run(options: Options) -> Run:
 
 def _discover_categories(options: Options) -> Run:
     folder, method = OutputFolder(options, "discover"), naming_method(DEFAULT_METHOD)
-    corpus = Corpus.open(options.source, options.columns, options.encoding)
+    corpus = Corpus.open(options.source, options.columns, options.reading)
     folder.check_input(corpus.files, options.limit, "groups")
-    declined = read_declined(options.declined, options.encoding)
-    known = KnownNames.open(options.known, options.columns.categories, options.encoding) if options.known else None
+    declined = read_declined(options.declined, options.reading)
+    known = KnownNames.open(options.known, options.columns.categories, options.reading) if options.known else None
     generator = method.resolve_generator(options.model, folder.pinned_revision("generator", options.model))
     _require_language(corpus, method.read_card(generator).languages)
 
@@ -115,7 +115,7 @@ def _discover_themes(options: Options, tagged: Run) -> Run:
     for name in ("known", "groups", "limit"):
         if getattr(options, name):
             raise InputError(f"--{name} is for a corpus, and {source} is a run of `sortal tag`")
-    declined = [name for name, _ in read_declined(options.declined, options.encoding)]
+    declined = [name for name, _ in read_declined(options.declined, options.reading)]
     model = _theme_encoder(folder, options.model, tagged)
 
     with started(folder) as job:

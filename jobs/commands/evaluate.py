@@ -13,7 +13,7 @@ from sortal.aspects.metrics import TagMetrics, has_single_labels, tag_metrics
 from sortal.aspects.suites import gold_labels
 from sortal.errors import InputError
 from sortal.storage import StoragePath
-from sortal.tables.decoding import UTF8
+from sortal.tables import Reading
 
 from ..bulk.parts import batches_in
 from ..console import print_table
@@ -31,7 +31,7 @@ class Options:
     json: bool = False
     review_columns: ReviewColumns = ReviewColumns()
     set_columns: SetColumns = SetColumns()
-    encoding: str = UTF8
+    reading: Reading = Reading()
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _evaluate_names(record: Run, out: StoragePath, options: Options) -> Evaluati
     from sortal.naming.methods import naming_method
     from sortal.naming.metrics import naming_metrics  # ROUGE is slow to import
 
-    gold = read_gold_names(options.gold, options.set_columns, options.encoding)
+    gold = read_gold_names(options.gold, options.set_columns, options.reading)
     rows, coverage = _rows_with_gold(record, out, "set", gold)
 
     def metrics_of(chosen: list[Any]) -> dict[str, float]:
@@ -98,7 +98,7 @@ def _evaluate_names(record: Run, out: StoragePath, options: Options) -> Evaluati
 def _evaluate_tags(record: Run, out: StoragePath, options: Options) -> Evaluation:
     aspects = record.aspects or []
     names = [aspect.name for aspect in aspects]
-    examples = read_examples(options.gold, names, options.review_columns, options.encoding).labelled
+    examples = read_examples(options.gold, names, options.review_columns, options.reading).labelled
     gold = {example.id: gold_labels(example, aspects) for example in examples}
     rows, coverage = _rows_with_gold(record, out, "id", gold)
     golds, scores = [gold[row["id"]] for row in rows], {}

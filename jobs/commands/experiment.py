@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -91,8 +92,8 @@ class Cell:
         scorer = self.method.fit(self.request, self.suite.sample(), self.compute, threads)
         metrics = self.suite.metrics(scorer.tag([example.text for example in self.suite.test]).to_pylist())
         words = {name: all_words[:30] for name, all_words in scorer.state.facts.words.items()}
-        particulars = {"suite": self.suite.name, "shots": self.shots, "seed": self.request.settings.seed}
-        fields = vars(metrics) | particulars
+        fit = {"suite": self.suite.name, "shots": self.shots, "seed": self.request.settings.seed}
+        fields: dict[str, Any] = vars(metrics) | fit
         TRIAL_FORMAT.write(Trial(**fields, words=words, started=began, ended=time.time()), self.file)
 
 

@@ -24,7 +24,7 @@ class Options(ModelOptions, FittingOptions):
 def run(options: Options) -> Run:
     folder = OutputFolder(options, "fit")
     request = read_request(folder, options.aspects, options)
-    reviews = Reviews.open(options.reviews, options.columns, options.encoding) if options.reviews else None
+    reviews = Reviews.open(options.reviews, options.columns, options.reading) if options.reviews else None
 
     with started(folder) as job:
         staged = stage(reviews, job.runner, job.scratch) if reviews else None

@@ -8,7 +8,7 @@ from sortal.models.references import ModelReference
 from sortal.naming.methods import DEFAULT_METHOD, LANGUAGE_MODEL, TOP, Naming, naming_method
 from sortal.schemas import SUGGESTIONS
 from sortal.storage import StoragePath
-from sortal.tables.decoding import UTF8
+from sortal.tables import Reading
 
 from ..bulk.parts import rows_in
 from ..console import printable
@@ -38,7 +38,7 @@ class Options(BulkModelOptions):
     top: int = TOP
     keep: Sequence[str] = ()
     columns: SetColumns = SetColumns()
-    encoding: str = UTF8
+    reading: Reading = Reading()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,12 +48,12 @@ class Options(BulkModelOptions):
 def run(options: Options) -> Run:
     folder, method = OutputFolder(options, "suggest"), naming_method(options.method)
     sets = Sets.open(
-        options.sets, options.entities, options.columns, options.encoding, options.keep, split=options.split
+        options.sets, options.entities, options.columns, options.reading, options.keep, split=options.split
     )
     check_kept_columns(sets, SUGGESTIONS.names)
     folder.check_input(sets.files, options.limit, sets.unit)
-    declined = read_declined(options.declined, options.encoding)
-    known = KnownNames.open(options.known, options.columns.categories, options.encoding) if options.known else None
+    declined = read_declined(options.declined, options.reading)
+    known = KnownNames.open(options.known, options.columns.categories, options.reading) if options.known else None
     models = {"generator": method.resolve_generator(options.model, folder.pinned_revision("generator", options.model))}
     if method.uses_language_model:
         revision = folder.pinned_revision("language_model", options.language_model)

@@ -52,7 +52,7 @@ class Options(BulkModelOptions, FittingOptions):
 
 def run(options: Options) -> Run:
     folder = OutputFolder(options, "tag")
-    reviews = Reviews.open(options.reviews, options.columns, options.encoding, options.keep, options.latest_by)
+    reviews = Reviews.open(options.reviews, options.columns, options.reading, options.keep, options.latest_by)
     check_kept_columns(reviews, tags_schema([]).names)
     folder.check_input(reviews.files, options.limit, reviews.unit)
     request = read_request(folder, options.aspects, options) if options.aspects else None

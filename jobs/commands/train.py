@@ -12,7 +12,7 @@ from sortal.naming.input_forms import InputForm
 from sortal.naming.methods import DEFAULT_METHOD, naming_method
 from sortal.naming.training.recipe import Recipe, Schedule
 from sortal.storage import StoragePath
-from sortal.tables.decoding import UTF8
+from sortal.tables import Reading
 
 from ..bulk.staging import Staged, stage
 from ..console import say
@@ -44,7 +44,7 @@ class Options(ModelOptions):
     min_members: int = 1
     workers: int | None = None
     columns: SetColumns = SetColumns()
-    encoding: str = UTF8
+    reading: Reading = Reading()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -103,7 +103,7 @@ def run(options: Options) -> Run:
 def _open_sets(options: Options) -> tuple[Sets, Sets | None]:
     """Open the training and the validation sets. An ingested corpus has its own of both."""
     open_sets = partial(
-        Sets.open, entities=options.entities, columns=options.columns, encoding=options.encoding, named=True
+        Sets.open, entities=options.entities, columns=options.columns, reading=options.reading, named=True
     )
     ingested = run_at(options.sets, "ingest")
     sets = open_sets(options.sets, split="train" if ingested else None)

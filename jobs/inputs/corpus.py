@@ -11,7 +11,7 @@ import pyarrow as pa
 from sortal.hashing import digest
 from sortal.schemas import ENTITY
 from sortal.storage import StoragePath
-from sortal.tables import Table
+from sortal.tables import Reading, Table
 from sortal.taxonomy.entities import Entity, make_entity
 
 from ..bulk import shards
@@ -56,12 +56,12 @@ def latest_articles(articles: Sequence[Shard], bucket: Bucket) -> pa.Table:
 class Corpus:
     files: Sequence[StoragePath]
     columns: SetColumns
-    encoding: str
+    reading: Reading
 
     @staticmethod
-    def open(location: str, columns: SetColumns, encoding: str) -> Corpus:
+    def open(location: str, columns: SetColumns, reading: Reading) -> Corpus:
         """Find the files, and check the first one's columns."""
-        corpus = Corpus(corpus_files(location), columns, encoding)
+        corpus = Corpus(corpus_files(location), columns, reading)
         corpus._table(corpus.files[0])
         return corpus
 
@@ -84,6 +84,6 @@ class Corpus:
         return Gathered.write((table_of(batch, _ARTICLES) for batch in batches), folder, files[0].number)
 
     def _table(self, file: StoragePath) -> Table:
-        table = Table(file, self.columns.title, self.encoding)
+        table = Table(file, self.columns.title, self.reading)
         table.require({self.columns.title: "--title-column", self.columns.text: "--text-column"})
         return table

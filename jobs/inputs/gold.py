@@ -1,16 +1,16 @@
 """The right names of sets, for `evaluate`."""
 
-from sortal.tables import Table, as_list, as_text
+from sortal.tables import Reading, Table, as_list, as_text
 
 from .corpus import SetColumns
 from .ingested import corpus_files
 
 
-def read_gold_names(location: str, columns: SetColumns, encoding: str) -> dict[str, str]:
+def read_gold_names(location: str, columns: SetColumns, reading: Reading) -> dict[str, str]:
     """Read each set's right name, by its id. In a corpus, each category is a set of its own name."""
     gold: dict[str, str] = {}
     for file in corpus_files(location):
-        sets, corpus = Table(file, columns.set, encoding), Table(file, columns.categories, encoding)
+        sets, corpus = Table(file, columns.set, reading), Table(file, columns.categories, reading)
         if not sets.has(columns.set) and corpus.has(columns.categories):
             rows = corpus.sound_rows([columns.categories])
             gold.update((name, name) for _, (categories,) in rows for name in as_list(categories) or ())

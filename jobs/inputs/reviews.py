@@ -16,8 +16,7 @@ from sortal.hashing import digest
 from sortal.language.cleaning import text_fault
 from sortal.schemas import TEXT
 from sortal.storage import StoragePath
-from sortal.tables import Table, as_text, find_files
-from sortal.tables.decoding import UTF8
+from sortal.tables import Reading, Table, as_text, find_files
 
 from ..bulk import shards
 from ..bulk.source import COMMON, Gathered, NumberedFile, file_groups, first_filled, in_batches, short_names, table_of
@@ -44,7 +43,7 @@ class _Review(NamedTuple):
 class Reviews:
     files: Sequence[StoragePath]
     columns: ReviewColumns
-    encoding: str
+    reading: Reading
     keep: Sequence[str]
     latest_by: str
     has_ids: bool
@@ -59,18 +58,18 @@ class Reviews:
     def open(
         location: str,
         columns: ReviewColumns = ReviewColumns(),
-        encoding: str = UTF8,
+        reading: Reading = Reading(),
         keep: Sequence[str] = (),
         latest_by: str = "",
     ) -> Reviews:
         """Find the files, and check the first one's columns."""
         files = find_files(location)
-        table = Table(first_filled(files), columns.text[0], encoding)
+        table = Table(first_filled(files), columns.text[0], reading)
         wanted = dict.fromkeys(columns.text, "--text-column") | dict.fromkeys(keep, "--keep")
         if columns.id != ReviewColumns.id or latest_by:
             wanted[columns.id] = "--id-column"
         table.require(wanted | ({latest_by: "--latest-by"} if latest_by else {}))
-        return Reviews(files, columns, encoding, tuple(keep), latest_by, table.has(columns.id))
+        return Reviews(files, columns, reading, tuple(keep), latest_by, table.has(columns.id))
 
     def gather(self, runner: Runner, folder: StoragePath, limit: int | None) -> Gathered:
         groups = file_groups(self.files, runner.width(), limit)
@@ -90,11 +89,11 @@ class Reviews:
         names, texts = short_names(self.files), self.columns.text
         wanted = [self.columns.id, self.latest_by, *texts, *self.keep]
         for numbered in files:
-            table = Table(numbered.file, texts[0], self.encoding)
+            table = Table(numbered.file, texts[0], self.reading)
             table.require(dict.fromkeys(texts, "--text-column"), or_empty=True)
             for number, cells in table.rows(wanted):
                 order, reason = numbered.order(number), cells if isinstance(cells, str) else None
-                id_cell, latest_cell, *others = [None] * len(wanted) if isinstance(cells, str) else cells
+                id_cell, latest_cell, *others = [None] * len(wanted) if reason else list(cells)
                 given_id, text = as_text(id_cell), review_text(others[: len(texts)])
                 if reason := reason or text_fault(text):
                     text = ""

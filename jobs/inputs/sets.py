@@ -15,8 +15,7 @@ from sortal.hashing import digest
 from sortal.language.cleaning import MAX_TEXT
 from sortal.schemas import MEMBERS
 from sortal.storage import StoragePath
-from sortal.tables import Table, as_list, as_text, fold
-from sortal.tables.decoding import UTF8
+from sortal.tables import Reading, Table, as_list, as_text, fold
 from sortal.taxonomy.entities import canonical, make_entity, without_categories
 from sortal.taxonomy.names import name_key
 from sortal.taxonomy.tree import split_of
@@ -44,7 +43,7 @@ class Sets:
     files: Sequence[StoragePath]
     shape: Shape
     columns: SetColumns = SetColumns()
-    encoding: str = UTF8
+    reading: Reading = Reading()
     corpus: Corpus | list[Shard] | None = None  # that holds the titles' text, perhaps gathered already
     keep: Sequence[str] = ()
     named: bool = False  # whether `category` is read: only for training
@@ -62,7 +61,7 @@ class Sets:
         location: str,
         entities: str | None = None,
         columns: SetColumns = SetColumns(),
-        encoding: str = UTF8,
+        reading: Reading = Reading(),
         keep: Sequence[str] = (),
         named: bool = False,
         split: str | None = None,
@@ -70,13 +69,13 @@ class Sets:
         """Find the files and their shape, and check their columns."""
         files, entities = (split_files(location, split), location) if split else (corpus_files(location), entities)
         file = first_filled(files)
-        shape, needed = _shape_of(file, columns, encoding, has_corpus=bool(entities))
+        shape, needed = _shape_of(file, columns, reading, has_corpus=bool(entities))
         if named and shape != Shape.CORPUS:
             needed.append("category")
         wanted = {getattr(columns, role): f"--{role}-column" for role in needed}
-        Table(file, next(iter(wanted)), encoding).require(wanted | dict.fromkeys(keep, "--keep"))
-        corpus = Corpus.open(entities, columns, encoding) if entities and shape == Shape.TITLES else None
-        return Sets(files, shape, columns, encoding, corpus, tuple(keep), named, split)
+        Table(file, next(iter(wanted)), reading).require(wanted | dict.fromkeys(keep, "--keep"))
+        corpus = Corpus.open(entities, columns, reading) if entities and shape == Shape.TITLES else None
+        return Sets(files, shape, columns, reading, corpus, tuple(keep), named, split)
 
     def gather(self, runner: Runner, folder: StoragePath, limit: int | None) -> Gathered:
         groups = file_groups(self.files, runner.width(), limit)
@@ -136,7 +135,7 @@ class Sets:
 
     def _read_file(self, numbered: NumberedFile) -> Iterator[SetPart]:
         columns, role = self.columns, "title" if self.shape == Shape.CORPUS else "set"
-        table = Table(numbered.file, getattr(columns, role), self.encoding)
+        table = Table(numbered.file, getattr(columns, role), self.reading)
         table.require({table.anchor: f"--{role}-column"}, or_empty=True)
         lists_titles = self.shape == Shape.TITLES and fold(columns.title) not in map(fold, table.columns())
         gold = columns.category if self.named else ""
@@ -167,10 +166,10 @@ class Sets:
         return [SetPart(order, name, kept, group=order, category=category, members=part) for part in one_title_each]
 
 
-def _shape_of(file: StoragePath, columns: SetColumns, encoding: str, has_corpus: bool) -> tuple[Shape, list[str]]:
+def _shape_of(file: StoragePath, columns: SetColumns, reading: Reading, has_corpus: bool) -> tuple[Shape, list[str]]:
     """Tell a file's shape, and which of `SetColumns` it then needs. The first of those marks its header."""
-    table = Table(file, columns.set, encoding)
-    if not table.has(columns.set) and Table(file, columns.title, encoding).has(columns.categories):
+    table = Table(file, columns.set, reading)
+    if not table.has(columns.set) and Table(file, columns.title, reading).has(columns.categories):
         return Shape.CORPUS, ["title", "text"]
     if table.has(columns.titles) and not table.has(columns.title):
         if not has_corpus:

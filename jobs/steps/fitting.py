@@ -18,7 +18,7 @@ from sortal.models.compute import Compute
 from sortal.models.references import ModelReference
 from sortal.schemas import TEXT
 from sortal.storage import StoragePath
-from sortal.tables.decoding import UTF8
+from sortal.tables import Reading
 
 from ..bulk import shards
 from ..bulk.staging import Staged
@@ -37,7 +37,7 @@ class FittingOptions:
     examples: str | None = None
     settings: Settings = Settings()
     columns: ReviewColumns = ReviewColumns()
-    encoding: str = UTF8
+    reading: Reading = Reading()
 
 
 def resolve_model(folder: OutputFolder, settings: Settings) -> ModelReference:
@@ -48,10 +48,10 @@ def resolve_model(folder: OutputFolder, settings: Settings) -> ModelReference:
 
 def read_request(folder: OutputFolder, aspects_file: str, options: FittingOptions) -> FitRequest:
     """Read the aspects and the examples."""
-    aspects, examples = read_aspects(aspects_file, options.encoding), list[Example]()
+    aspects, examples = read_aspects(aspects_file, options.reading.encoding), list[Example]()
     if options.examples:
         names = [aspect.name for aspect in aspects]
-        examples, unlabelled = read_examples(options.examples, names, options.columns, options.encoding)
+        examples, unlabelled = read_examples(options.examples, names, options.columns, options.reading)
         if not examples:
             raise InputError(f"{StoragePath.at(options.examples)} holds no labelled row")
         if unlabelled:

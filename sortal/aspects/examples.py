@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..language.cleaning import MAX_TEXT, clean
 from ..storage import StoragePath, is_location
-from ..tables import Table, as_list, as_text, find_files, fold, records
-from ..tables.decoding import UTF8
+from ..tables import Reading, Table, as_list, as_text, find_files, fold, records
 from .definitions import Example, suggest_nearest
 
 
@@ -39,11 +38,11 @@ def review_text(cells: Sequence[Any]) -> str:
 
 
 def read_examples(
-    source: Any, aspect_names: Sequence[str], columns: ReviewColumns = ReviewColumns(), encoding: str = UTF8
+    source: Any, aspect_names: Sequence[str], columns: ReviewColumns = ReviewColumns(), reading: Reading = Reading()
 ) -> ReadExamples:
     """Read labelled reviews from table files, a table or dicts."""
     spellings = {fold(name): name for name in aspect_names}
-    rows = _file_rows(find_files(source), columns, encoding) if is_location(source) else _record_rows(source)
+    rows = _file_rows(find_files(source), columns, reading) if is_location(source) else _record_rows(source)
     examples, unlabelled = [], 0
     for row in rows:
         labels = as_list(row.labels)
@@ -69,11 +68,11 @@ def _record_rows(source: Any) -> Iterator[_Row]:
         yield _Row(f"example {number}", "", as_text(record["text"]), record["labels"])
 
 
-def _file_rows(files: Sequence[StoragePath], columns: ReviewColumns, encoding: str) -> Iterator[_Row]:
+def _file_rows(files: Sequence[StoragePath], columns: ReviewColumns, reading: Reading) -> Iterator[_Row]:
     for file in files:
-        table, texts = Table(file, columns.text[0], encoding), columns.text
-        if not table.has(texts[0]) and Table(file, "text", encoding).has("text"):  # such as the file that `fit` writes
-            table, texts = Table(file, "text", encoding), ["text"]
+        table, texts = Table(file, columns.text[0], reading), columns.text
+        if not table.has(texts[0]) and Table(file, "text", reading).has("text"):  # such as the file that `fit` writes
+            table, texts = Table(file, "text", reading), ["text"]
         table.require({**dict.fromkeys(texts, "--text-column"), columns.labels: "--labels-column"})
         for number, (given_id, labels, *text_cells) in table.sound_rows([columns.id, columns.labels, *texts]):
             identifier = as_text(given_id) or f"{file.name}:{number}"

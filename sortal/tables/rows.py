@@ -17,8 +17,9 @@ from ..errors import InputError
 from ..storage import StoragePath, raise_if_outage
 from . import delimited
 from .cells import as_text
-from .decoding import UTF8, lines
+from .decoding import lines
 from .files import COMPRESSIONS, FORMATS, format_of
+from .reading import Reading
 
 # The row's number as an editor or a spreadsheet shows it, then its cells, or what is wrong with it.
 Row = tuple[int, Sequence[Any] | str]
@@ -37,7 +38,7 @@ class Table:
 
     file: StoragePath
     anchor: str
-    encoding: str = UTF8
+    reading: Reading = Reading()
 
     def columns(self) -> list[str]:
         with self._reading() as kind:
@@ -122,7 +123,7 @@ class Table:
             number += len(batch)
 
     def _objects(self) -> Iterator[tuple[int, dict[str, Any] | str]]:
-        for number, line in enumerate(lines(self.file, self.encoding), 1):
+        for number, line in enumerate(lines(self.file, self.reading.encoding), 1):
             if line.isspace():
                 continue
             if number == 1 and (line.lstrip().startswith("[") or line.strip() == "{"):
@@ -156,7 +157,7 @@ class Table:
                 yield sheet.iter_rows(values_only=True)
         else:
             for delimiter in delimited.ONE_COLUMN + delimited.DELIMITERS:
-                yield delimited.records(lines(self.file, self.encoding), delimiter)
+                yield delimited.records(lines(self.file, self.reading.encoding), delimiter)
 
     def _grid(self) -> tuple[list[str], Iterator[Row]]:
         """The header and the rows after it. With no header, the widest early row stands in for messages."""

@@ -20,7 +20,7 @@ from sortal.aspects.examples import ReviewColumns
 from sortal.jobs.inputs.reviews import Reviews
 from sortal.language.cleaning import clean
 from sortal.storage import StoragePath
-from sortal.tables import Table, as_list, find_files
+from sortal.tables import Reading, Table, as_list, find_files
 
 ROWS = [["007", 'Good, but "small"; café'], ["1e5", "Two\nlines"], ["x1", "=1+1"]]
 
@@ -37,7 +37,7 @@ def json_lines():
 
 
 def read(path, names=("id", "text"), encoding="utf-8"):
-    rows = Table(StoragePath.at(path), "text", encoding).rows(names)
+    rows = Table(StoragePath.at(path), "text", Reading(encoding)).rows(names)
     return [cells if isinstance(cells, str) else list(cells) for _, cells in rows]
 
 
