@@ -6,7 +6,9 @@ import contextlib
 import json
 import os
 import posixpath
+import re
 import uuid
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,11 +19,14 @@ from pyarrow import fs as arrow_fs
 
 from . import s3
 from .errors import InputError
+from .hashing import checksum
 from .retrying import with_retries
 
 OUTPUT_MARKER = ".sortal"  # in every folder that a command writes, and holds that command's name
 _WRITE_WHOLE = ("s3", "gs", "gcs")  # these show an object only once it is closed
 _WITHOUT_RENAME = (*_WRITE_WHOLE, "abfs", "abfss")
+
+_URI = re.compile(r"(?P<scheme>\w+://)(?:[^\s/@:]*:\S*@)?(?P<place>[^\s?]*)(?:\?\S*)?")
 
 Location = str | os.PathLike[str]  # a path or a URI, as the user gives it
 
@@ -88,6 +93,20 @@ class StoragePath:
         with self.fs.open_input_stream(self.path, compression=None) as stream:
             return stream.read()
 
+    def blocks(self) -> Iterator[bytes]:
+        """Read a file that may be large, a few megabytes at a time."""
+        with self.fs.open_input_stream(self.path, compression=None) as stream:
+            yield from iter(partial(stream.read, 1 << 22), b"")
+
+    def checksum(self) -> str:
+        return checksum(self.blocks())
+
+    def require_unchanged(self, checksums: Mapping[str, str]) -> None:
+        """Check that the folder's files, by their paths from it, still have the checksums that were stored."""
+        for path, stored in checksums.items():
+            if not (self / path).is_file() or (self / path).checksum() != stored:
+                raise InputError(f"{self / path} is missing or damaged: restore it from a copy, or make it again")
+
     def write(self, data: bytes | pa.Buffer) -> None:
         """Write the file so that it appears whole or not at all."""
         if self.scheme in _WRITE_WHOLE:
@@ -122,21 +141,12 @@ class StoragePath:
         self.write(json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n")
 
     def open_parquet(self) -> pq.ParquetFile:
-        return pq.ParquetFile(self.fs.open_input_file(self.path))
+        return pq.ParquetFile(self.fs.open_input_file(self.path), page_checksum_verification=True)
 
     def write_parquet(
         self, table: pa.Table, group_rows: int | None = None, statistics: bool | list[str] = True
     ) -> None:
-        sink = pa.BufferOutputStream()
-        pq.write_table(
-            table,
-            sink,
-            row_group_size=group_rows,
-            compression="zstd",
-            use_dictionary=False,
-            write_statistics=statistics,
-        )
-        self.write(sink.getvalue())
+        self.write(as_parquet(table, group_rows, statistics))
 
     def move(self, target: StoragePath) -> None:
         """Replace `target` with this file in one step. An object store copies it on the server, then deletes it."""
@@ -159,9 +169,38 @@ class StoragePath:
                 self.fs.delete_file(self.path)
 
 
+def as_parquet(table: pa.Table, group_rows: int | None, statistics: bool | list[str]) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table,
+        sink,
+        row_group_size=group_rows,
+        compression="zstd",
+        use_dictionary=False,
+        write_statistics=statistics,
+        write_page_checksum=True,
+    )
+    return sink.getvalue()
+
+
+@contextlib.contextmanager
+def naming_damage(file: StoragePath) -> Iterator[None]:
+    """Turn a failure to decode a stored file into an error that names it."""
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise_if_outage(error)
+        raise InputError(f"{file} is damaged: {' '.join(str(error).split())[:200]}") from None
+
+
 def is_location(value: object) -> bool:
     """Whether a value names a file or a folder, and is not the data itself."""
     return isinstance(value, (str, os.PathLike, StoragePath))
+
+
+def without_secrets(text: str) -> str:
+    """Drop the login and the query of every URI in a text."""
+    return _URI.sub(r"\g<scheme>\g<place>", text)
 
 
 def _open_uri(uri: str) -> StoragePath:
@@ -170,7 +209,7 @@ def _open_uri(uri: str) -> StoragePath:
         filesystem, path = arrow_fs.FileSystem.from_uri(uri)
     except (pa.ArrowException, OSError) as error:
         raise_if_outage(error)
-        reason = str(error).replace(uri, "the URI")  # which may hold a password
+        reason = without_secrets(str(error).replace(uri, "the URI"))
         raise InputError(f"cannot open the {scheme}:// location: {reason}") from None
     if isinstance(filesystem, arrow_fs.S3FileSystem):
         filesystem = s3.PatientS3.like(filesystem)

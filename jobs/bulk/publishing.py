@@ -39,12 +39,20 @@ class Computed:
     done: Sequence[Shard]
     failed: Sequence[Shard]
     fresh: Sequence[Shard]  # what this attempt computed
+    outdated: Sequence[Shard] = ()  # the published cache, if it is of other models or settings
 
 
 class Written(NamedTuple):
     results: int
     rejected: int
     computed: int
+    changed: int  # rows that are as they were, and have another answer
+
+
+class _Joined(NamedTuple):
+    shards: list[Shard]
+    computed: int
+    changed: int
 
 
 @dataclass(frozen=True)
@@ -61,13 +69,13 @@ class Publisher:
     def write(self, runner: Runner) -> Written:
         buckets = shards.buckets(self.staged.shards)
         joins = runner.map(Publisher._join, [(self._within(bucket), bucket) for bucket in buckets])
-        joined = [shard for written, _ in joins for shard in written]
+        joined = [shard for join in joins for shard in join.shards]
         cuts = [0, *sorted(set(self.staged.cuts))[1:]]
         orders = map(Bucket, cuts, [*cuts[1:], 2**63 - 1])
         write_range = self._within(Bucket(0, 0))._write_range
         sizes = runner.map(write_range, [(joined, index, bucket) for index, bucket in enumerate(orders)])
         results, rejected = map(sum, zip(*sizes))
-        return Written(results, rejected, computed=sum(count for _, count in joins))
+        return Written(results, rejected, sum(join.computed for join in joins), sum(join.changed for join in joins))
 
     @property
     def _row_columns(self) -> pa.Schema:
@@ -83,8 +91,8 @@ class Publisher:
         done, fresh = shards.touching(self.computed.done, bucket), shards.touching(self.computed.fresh, bucket)
         return replace(self, computed=replace(self.computed, done=done, fresh=fresh))
 
-    def _join(self, bucket: Bucket) -> tuple[list[Shard], int]:
-        """Give each row its result, and cache those still wanted. Returns the rows, and how many results are fresh."""
+    def _join(self, bucket: Bucket) -> _Joined:
+        """Give each row its result, and cache those still wanted."""
         rows = shards.read(self.staged.shards, bucket, pa.schema([*self._row_columns, *_KEY_AND_REASON]))
         wanted = rows["key"].filter(rows["reason"].is_null()).combine_chunks()
         done = shards.read(self.computed.done, bucket, self.computed.stage.stored)
@@ -103,7 +111,20 @@ class Publisher:
         }
         fresh_keys = shards.read(self.computed.fresh, bucket, KEYED)["key"].combine_chunks()
         is_fresh = pc.and_(pc.is_in(cache["key"], fresh_keys), cache["reason"].is_null())
-        return shards.write(pa.table(joined), self.scratch / "joined", bucket.start), pc.sum(is_fresh).as_py() or 0
+        written = shards.write(pa.table(joined), self.scratch / "joined", bucket.start)
+        return _Joined(written, pc.sum(is_fresh).as_py() or 0, self._count_changed(results, bucket))
+
+    def _count_changed(self, results: pa.Table, bucket: Bucket) -> int:
+        """Count the rows whose key had another answer in the outdated cache."""
+        stage = self.computed.stage
+        if not (stage.answer and self.computed.outdated):
+            return 0
+        column, answer_of = stage.answer
+        outdated = shards.read(self.computed.outdated, bucket, pa.schema(map(stage.stored.field, ("key", column))))
+        before = shards.look_up(results["key"], outdated)
+        was_there = pc.and_(before["key"].is_valid(), results["key"].is_valid())
+        old_values, new_values = (table[column].filter(was_there).to_pylist() for table in (before, results))
+        return sum((old and answer_of(old)) != (new and answer_of(new)) for old, new in zip(old_values, new_values))
 
     def _write_range(self, joined: Sequence[Shard], index: int, orders: Bucket) -> tuple[int, int]:
         """Write one part of the results and one of the rejects. Returns their sizes."""

@@ -14,8 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sortal.errors import InputError
+from sortal.hashing import checksum
 from sortal.schemas import with_columns
-from sortal.storage import StoragePath
+from sortal.storage import StoragePath, as_parquet, naming_damage
 
 SLOTS = 2**32
 BUCKET_BYTES = 48 * 2**20  # what one task holds, in Arrow's measure
@@ -44,6 +46,15 @@ class Shard:
         first_slot, last_slot, rows, size = map(int, file.name.split("-")[:4])
         return Shard(file, first_slot, last_slot, rows, size)
 
+    def is_sound(self) -> bool:
+        """Whether the file has the checksum that its name ends in. One of format 1 has none, and need only decode."""
+        _, *checksums, _ = self.file.name.split(".")
+        try:
+            with naming_damage(self.file):
+                return checksums == [self.file.checksum()] if checksums else len(self.file.open_parquet().read()) > 0
+        except InputError:
+            return False
+
 
 def write(table: pa.Table, folder: StoragePath, tag: object) -> list[Shard]:
     """Write rows as a shard, if there are any. A retried task has the same tag, and so overwrites its own file."""
@@ -51,9 +62,10 @@ def write(table: pa.Table, folder: StoragePath, tag: object) -> list[Shard]:
         return []
     table = table.sort_by("slot")
     first_slot, last_slot = table["slot"][0].as_py(), table["slot"][-1].as_py()
-    file = folder / f"{first_slot}-{last_slot}-{len(table)}-{table.nbytes}-{tag}.parquet"
     row_groups = min(_MOST_ROW_GROUPS, 1 + table.nbytes // _ROW_GROUP_BYTES)
-    file.write_parquet(table, math.ceil(len(table) / row_groups), statistics=["slot"])
+    data = as_parquet(table, math.ceil(len(table) / row_groups), statistics=["slot"])
+    file = folder / f"{first_slot}-{last_slot}-{len(table)}-{table.nbytes}-{tag}.{checksum([data])}.parquet"
+    file.write(data)
     return [Shard.named(file)]
 
 

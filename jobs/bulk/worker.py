@@ -7,7 +7,7 @@ import os
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -27,6 +27,13 @@ _MOST_FAILED_LOADS = 4
 Actor = Callable[[pa.Table], pa.Table]
 
 
+class Answer(NamedTuple):
+    """The part of a result that a user acts on. A result has changed if this has, whatever its scores do."""
+
+    column: str
+    of_value: Callable[[Any], object]
+
+
 @dataclass(frozen=True)
 class Stage:
     """A step that gives each row a result of its own."""
@@ -36,6 +43,7 @@ class Stage:
     output: pa.Schema  # a `reason` column, if there is one, rejects the rows where it is set
     workload: Workload
     holds_model: bool = True  # if not, plain tasks run it, and no process need start
+    answer: Answer | None = None
 
     @property
     def stored(self) -> pa.Schema:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from sortal.errors import InputError, RunError
 
+from ..cluster.stopping import terminating_as_interrupt
 from .parser import parse
 
 
@@ -14,7 +15,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # cron's locale may be ASCII
     try:
         run, options = parse(sys.argv[1:] if arguments is None else arguments)
-        run(options)
+        with terminating_as_interrupt():
+            run(options)
         sys.stdout.flush()
     except InputError as error:
         return _fail(error, 2)

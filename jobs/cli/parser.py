@@ -31,7 +31,9 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+        from sortal.storage import without_secrets
+
+        self.exit(2, f"{self.prog}: {without_secrets(message)} (see {self.prog} --help)\n")
 
 
 def parse(arguments: Sequence[str]) -> tuple[Callable[[Any], object], Any]:

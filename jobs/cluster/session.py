@@ -7,10 +7,8 @@ import contextlib
 import logging
 import os
 import secrets
-import shutil
 import site
 import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +16,8 @@ from typing import Any
 
 from sortal.errors import InputError
 from sortal.models import cuda
+
+from .stopping import temporary_folder, terminating_as_interrupt
 
 _LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _QUIET = {
@@ -90,23 +90,23 @@ def connected(address: str | None) -> Iterator[Session]:
         yield Session(is_private=False, log=None)
         return
     address, environment = cluster_address(address), dict(os.environ)
-    folder = Path(tempfile.mkdtemp(prefix="sortal-", dir="/tmp"))  # short, for Ray's socket paths
-    log = folder / "ray.log"
-    if not address:
-        os.environ.update(quiet_environment(folder))
-    import ray
+    with temporary_folder() as folder:
+        log = folder / "ray.log"
+        if not address:
+            os.environ.update(quiet_environment(folder))
+        import ray
 
-    try:
-        log_to(log)
-        _start_or_join(address, folder)
-        log_to(log)
-        with contextlib.nullcontext() if is_submitted() else _native_errors_to(log):
-            yield Session(is_private=not address, log=log)
-    finally:
-        ray.shutdown()
-        os.environ.clear()
-        os.environ.update(environment)
-        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            log_to(log)
+            _start_or_join(address, folder)
+            log_to(log)
+            redirected = contextlib.nullcontext() if is_submitted() else _native_errors_to(log)
+            with terminating_as_interrupt(), redirected:  # only now, since Ray sets a handler of its own as it starts
+                yield Session(is_private=not address, log=log)
+        finally:
+            ray.shutdown()
+            os.environ.clear()
+            os.environ.update(environment)
 
 
 def log_to(file: Path) -> None:

@@ -85,7 +85,12 @@ class TrainRun:
 
 def default_workers(cluster: Cluster, compute: Compute) -> int:
     """Count one worker for each GPU that the cluster can have, or one on CPUs."""
-    return max(1, min(cluster.capacity().gpus, _MOST_DEFAULT_WORKERS)) if compute.uses_gpu else 1
+    if not compute.uses_gpu:
+        return 1
+    capacity = cluster.capacity()
+    if capacity.addable is None:
+        say(f"The cluster has {capacity.gpus} GPU(s) now, and does not say how many it can add. For more, give --workers.")
+    return max(1, min(capacity.gpus, _MOST_DEFAULT_WORKERS))
 
 
 def check_workers(cluster: Cluster, compute: Compute, workers: int) -> None:

@@ -79,7 +79,8 @@ def _discover_categories(options: Options) -> Run:
         namer = naming.with_shared_models(job, Naming(method, generator, None, compute, options.batch_tokens))
         computed = refresh.compute_missing(job, staged, naming.naming_stages(namer))
         counts = refresh.write_results(job, staged, computed, target=job.scratch / "named")
-        earlier = job.previous.folder_of("results", job.out) if job.previous else None
+        previous = job.run_to_compare_with()
+        earlier = previous.folder_of("results", job.out) if previous else None
         with job.timed("propose"):
             proposer = Proposer(groups, tree_files(options.source), known, declined, earlier, options.top)
             made = job.runner.call(proposer.write, job.scratch / "named", job.generation)
@@ -88,7 +89,7 @@ def _discover_categories(options: Options) -> Run:
         )
         record = job.record(counts, filtered=job.path_of("filtered"), top=options.top)
         with job.timed("report"):
-            report = proposals_report(record, job.previous, job.out, job.runner)
+            report = proposals_report(record, previous, job.out, job.runner)
         job.publish(record, report)
 
     refresh.say_counts(counts, "groups")
@@ -124,12 +125,13 @@ def _discover_themes(options: Options, tagged: Run) -> Run:
             resources = Resources(memory_gib=2, gpus=int(compute.uses_gpu))
             arguments = (tagged.folder_of("sample", source), tagged.aspects, declined, job.share(model), compute)
             found = job.runner.call_with_model(resources, themes.themes_in_sample, *arguments)
-        earlier_rows = rows_in(job.previous.folder_of("results", job.out)) if job.previous else ()
+        previous = job.run_to_compare_with()
+        earlier_rows = rows_in(previous.folder_of("results", job.out)) if previous else ()
         earlier = [themes.PublishedTheme(**row) for row in earlier_rows]
         published = [themes.PublishedTheme.of(theme, tagged.counts.results, earlier) for theme in found]
         job.write_table(pa.Table.from_pylist(list(map(asdict, published)), themes.THEMES))
         record = job.record(Counts(input=len(found), results=len(found), computed=len(found)))
-        job.publish(record, render("themes", record, themes=published, previous=job.previous))
+        job.publish(record, render("themes", record, themes=published, previous=previous))
         (job.out / "themes.yaml").write("".join(["aspects:\n", *(theme.yaml for theme in published)]).encode())
 
     print("".join(theme.yaml for theme in published[:5]) or "No theme stands out among what the aspects left.\n")

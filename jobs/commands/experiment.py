@@ -100,6 +100,7 @@ class Cell:
 def run(options: Options) -> Run:
     folder, suites = OutputFolder(options, "experiment"), find_suites(options.suites)
     model = resolve_model(folder, options.settings)
+    options = replace(options, settings=options.settings.without_secret())
 
     with started(folder) as job:
         compute = job.pin({"model": model.version}, ALGORITHM, options.settings.method)

@@ -45,6 +45,7 @@ def run(options: Options) -> Run:
         refresh.require_fit_to_publish(job, staged, options.allow_shrink)
         job.pin({}, ALGORITHM)
         counts = refresh.write_results(job, staged, refresh.compute_missing(job, staged, [_PARSER]))
+        refresh.require_few_results_lost(job, staged, counts, options.allow_shrink)
         with job.timed("sets"):
             pages = job.runner.call(write_tree, dumps, options.root and page_name(options.root), tree)
             writer = SetWriter(tree, options.members, options.layers, job.generation / "sets")

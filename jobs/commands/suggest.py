@@ -69,9 +69,10 @@ def run(options: Options) -> Run:
         known_keys = job.runner.call(write_known_keys, known, job.scratch / "known.parquet") if known else None
         computed = refresh.compute_missing(job, staged, naming_stages(with_shared_models(job, naming)))
         counts = refresh.write_results(job, staged, computed, BestSuggestions(options.top, known_keys, declined))
+        refresh.require_few_results_lost(job, staged, counts, options.allow_shrink)
         record = job.record(counts, keep=list(options.keep), top=options.top, known=bool(known))
         with job.timed("report"):
-            report = suggestions_report(record, job.previous, job.out, job.runner)
+            report = suggestions_report(record, job.run_to_compare_with(), job.out, job.runner)
         job.publish(record, report)
 
     refresh.say_counts(counts, sets.unit)

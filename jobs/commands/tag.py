@@ -73,6 +73,7 @@ def run(options: Options) -> Run:
         shared = tagger if request else replace(tagger, model=job.share(tagger.model))
         scorer = scorer_stage(shared, compute, options.batch_tokens)
         counts = refresh.write_results(job, staged, refresh.compute_missing(job, staged, [scorer]))
+        refresh.require_few_results_lost(job, staged, counts, options.allow_shrink)
         with job.timed("report"):
             sample = job.generation / "sample.parquet"
             job.runner.call(write_sample, staged, job.generation / "cache", scorer, tagger.aspects, sample)

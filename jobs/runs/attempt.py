@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import uuid
 
 from sortal.errors import RunError
@@ -13,6 +14,7 @@ from ..bulk.shards import Shard
 from .record import RUN_FILE, Run, read_run, write_run
 
 REPORT_FILE = "report.html"
+_ATTEMPT_NAME = re.compile(r"\d{6}-[0-9a-f]{8}(-[0-9a-f]{12})?")  # a tagger's has a third part
 
 
 class Attempt:
@@ -91,4 +93,4 @@ class Attempt:
 
 def _is_attempts(name: str) -> bool:
     """Whether a file or a folder is named after an attempt."""
-    return name[:6].isdigit()
+    return bool(_ATTEMPT_NAME.fullmatch(name))

@@ -14,8 +14,9 @@ from sortal.storage import OUTPUT_MARKER, StoragePath, raise_if_outage
 
 from ..bulk.source import Source
 from ..cluster import session
+from .attempt import REPORT_FILE
 from .options import JobOptions
-from .record import PINS_FORMAT, Pins, read_run
+from .record import PINS_FORMAT, RUN_FILE, Pins, read_run
 
 
 class OutputFolder:
@@ -26,6 +27,8 @@ class OutputFolder:
         self.options, self.owner, self.path = options, owner, StoragePath.at(options.out)
         self._check_owner()
         self.previous = read_run(self.path)
+        if not self.previous:
+            self._require_nothing_published()
         self.pins_file = self.path / "work" / "pins.json"  # what a first run chose, should it not finish
         self.pins: Pins | None = self.previous
         if not self.previous and self.pins_file.is_file():
@@ -61,6 +64,13 @@ class OutputFolder:
                 raise
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot write, move and delete files in --out {self.path}: {reason}") from None
+
+    def _require_nothing_published(self) -> None:
+        """Refuse a folder that has lost its record, since a new run would take its generations for leftovers."""
+        generations = self.path / "generations"
+        has_results = any((generations / name / "results").is_folder() for name in generations.names())
+        if has_results and (self.path / REPORT_FILE).is_file():
+            raise InputError(f"{self.path / RUN_FILE} is missing: restore it from a copy, or give another --out")
 
     def _check_owner(self) -> None:
         out, marker = self.path, self.path / OUTPUT_MARKER

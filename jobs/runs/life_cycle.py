@@ -23,7 +23,7 @@ from sortal.errors import OutageError
 from sortal.models.compute import AUTO, Compute, check_choices
 from sortal.models.references import ModelReference, ModelVersion, copy_model
 
-from ..bulk.parts import write_part
+from ..bulk.parts import readable_rows, write_part
 from ..cluster.session import connected
 from .attempt import Attempt
 from .folder import OutputFolder
@@ -77,6 +77,14 @@ class Job:
             copy_model(model.folder, copy)
             return replace(model, folder=copy)
         return model
+
+    def run_to_compare_with(self) -> Run | None:
+        """Give the published run, unless its results are lost or damaged."""
+        if not self.previous:
+            return None
+        results = self.previous.folder_of("results", self.out)
+        readable = sum(self.runner.map(readable_rows, [(file,) for file in results.files()]))
+        return self.previous if results.files() and readable == self.previous.counts.results else None
 
     def path_of(self, part: str) -> str:
         """Give the path from the output folder to a part of this generation."""
@@ -154,6 +162,8 @@ def started(folder: OutputFolder) -> Iterator[Job]:
             if not storage_is_down:
                 with contextlib.suppress(OSError):
                     attempt.require_newest()  # being overtaken breaks things in many ways, and is the real cause
+            elif not isinstance(error, OutageError):
+                raise s3.outage_error(error) from None
             raise
         finally:
             if not storage_is_down:  # each call would wait for it again, and the next run tidies up

@@ -16,6 +16,8 @@ from sortal.models.compute import AUTO, Compute
 from sortal.models.references import ModelVersion
 from sortal.storage import StoragePath
 
+from ..bulk.parts import require_rows
+
 RUN_FILE = "run.json"
 
 
@@ -31,6 +33,7 @@ class Counts:
     reused: int = 0
     new: int = 0
     changed: int = 0
+    changed_results: int = 0  # of rows that did not change, so through other models or settings
     removed: int = 0
     repeated_ids: int = 0
     # ingest
@@ -118,6 +121,19 @@ class Run(Pins):
             raise InputError(f"{out} is a run of `sortal {self.command}`, which has no {part} rows")
         return out / path
 
+    def require_whole(self, out: StoragePath) -> None:
+        """Check that no file of the run's rows has gone."""
+        counts: dict[str, int | None] = {
+            "results": self.counts.results,
+            "rejects": self.counts.rejected,
+            "filtered": self.counts.filtered,
+        }
+        if self.command == "experiment":  # it counts fits, and has a row for each cell of the grid
+            counts["results"] = None
+        for part, count in counts.items():
+            if getattr(self, part):
+                require_rows(self.folder_of(part, out), count)
+
 
 def _from_format_1(document: Json) -> Json:
     """Format 1 did not say whether CPUs were asked for or fallen back to, so they are not taken as pinned."""
@@ -156,4 +172,5 @@ def read_run(out: StoragePath) -> Run | None:
 def published_run(out: StoragePath) -> Run:
     if not (run := read_run(out)):
         raise InputError(f"{out} holds no results: there is no {RUN_FILE}")
+    run.require_whole(out)
     return run

@@ -26,18 +26,33 @@ _EDITS_WITHOUT_IDS = 20  # with no ids, an edited row looks like a removed one, 
 def read_input(job: Job, source: Source, limit: int | None) -> Staged:
     """Stage an input, and compare it with the published one."""
     with job.timed("read"):
-        ledgers = Ledgers(job.attempt.published_shards("ledger"), job.generation / "ledger")
+        ledgers = Ledgers(_undamaged(job, job.attempt.published_shards("ledger")), job.generation / "ledger")
         return stage(source, job.runner, job.scratch, limit, ledgers)
 
 
 def require_fit_to_publish(job: Job, staged: Staged, allow_shrink: bool) -> None:
     """Check that an input is mostly readable, and that it would not drop many published rows."""
     staged.require_readable()
-    counts = staged.counts
-    removed = counts.removed if staged.source.has_ids or counts.removed > _EDITS_WITHOUT_IDS else 0
-    if not allow_shrink and not (job.previous and job.previous.limit):
-        shortfall = counts.before - (counts.input - counts.unreadable)
-        require_little_loss(max(removed, shortfall), counts.before, staged.source.unit)
+    if not allow_shrink:
+        _require_few_gone(job, staged, staged.counts.input - staged.counts.unreadable)
+
+
+def require_few_results_lost(job: Job, staged: Staged, counts: Counts, allow_shrink: bool) -> None:
+    """Check again once the model has run, since it may reject rows that had results."""
+    if job.previous and not allow_shrink:
+        rejected_before = max(0, staged.counts.before - job.previous.counts.results)
+        more_rejects = counts.rejected - staged.counts.unreadable - rejected_before
+        _require_few_gone(
+            job, staged, counts.results, max(0, min(more_rejects, counts.changed + counts.changed_results))
+        )
+
+
+def _require_few_gone(job: Job, staged: Staged, left: int, turned_to_rejects: int = 0) -> None:
+    read, published = staged.counts, job.previous.counts.results if job.previous else 0
+    removed = read.removed if staged.source.has_ids or read.removed > _EDITS_WITHOUT_IDS else 0
+    require_little_loss(
+        min(published, max(removed + turned_to_rejects, published - left)), published, staged.source.unit
+    )
 
 
 def require_little_loss(gone: int, before: int, unit: str) -> None:
@@ -51,8 +66,9 @@ def require_little_loss(gone: int, before: int, unit: str) -> None:
 def compute_missing(job: Job, staged: Staged, stages: Sequence[Stage]) -> Computed:
     """Run each stage on the keys that neither the cache nor an earlier attempt's chunk holds."""
     attempt, fingerprint = job.attempt, job.pins.hash()
-    cache = attempt.published_shards("cache") if job.previous and job.previous.fingerprint == fingerprint else []
-    chunks = [attempt.earlier_chunks(fingerprint, stage.name) for stage in stages]
+    published = _undamaged(job, attempt.published_shards("cache"))
+    cache, outdated = (published, []) if job.previous and job.previous.fingerprint == fingerprint else ([], published)
+    chunks = [_undamaged(job, attempt.earlier_chunks(fingerprint, stage.name)) for stage in stages]
     failed: list[Shard] = []
     fresh: list[list[Shard]] = []
     for index, current in enumerate(stages):
@@ -69,7 +85,22 @@ def compute_missing(job: Job, staged: Staged, stages: Sequence[Stage]) -> Comput
         fresh.append(shards.listed(folders.chunks))
         chunks[index] += fresh[index]
         failed += shards.listed(folders.failed)
-    return Computed(stages[-1], [*cache, *chunks[-1]], failed, fresh[0])
+    return Computed(stages[-1], [*cache, *chunks[-1]], failed, fresh[0], outdated)
+
+
+def _undamaged(job: Job, stored: Sequence[Shard]) -> list[Shard]:
+    """Leave out the shards that were damaged since an earlier run wrote them."""
+    tasks = min(len(stored), job.runner.width())
+    parts = job.runner.map(_sound_among, [(stored[start::tasks],) for start in range(tasks)])
+    kept = [shard for part in parts for shard in part]
+    if damaged := sorted({shard.file.path for shard in stored} - {shard.file.path for shard in kept}):
+        more = f" and {len(damaged) - 1:,} more" if damaged[1:] else ""
+        say(f"Damaged, and so made again: {damaged[0]}{more}.")
+    return kept
+
+
+def _sound_among(stored: Sequence[Shard]) -> list[Shard]:
+    return [shard for shard in stored if shard.is_sound()]
 
 
 def write_results(
@@ -95,18 +126,21 @@ def write_results(
         reused=written.results - written.computed,
         new=read.new,
         changed=read.changed,
+        changed_results=written.changed,
         removed=read.removed,
         repeated_ids=read.repeated_ids,
     )
 
 
 def say_counts(counts: Counts, unit: str) -> None:
-    filtered = f", {counts.filtered:,} filtered" if counts.filtered else ""
+    filtered = f" and {counts.filtered:,} filtered" if counts.filtered else ""
     say(
-        f"{counts.input:,} {unit}: {counts.results:,} results ({counts.computed:,} computed, {counts.reused:,} reused)"
-        f"{filtered}, {counts.rejected:,} rejected. "
+        f"{counts.input:,} {unit}: {counts.results:,} results{filtered} "
+        f"({counts.computed:,} computed, {counts.reused:,} reused), {counts.rejected:,} rejected. "
         f"Since the last run: {counts.new:,} new, {counts.changed:,} changed, {counts.removed:,} removed."
     )
+    if counts.changed_results:
+        say(f"Other models or settings changed the results of {counts.changed_results:,} {unit} that are as they were.")
 
 
 def print_where(run: Run, out: StoragePath) -> None:

@@ -162,8 +162,8 @@ class TrainingPlan:
             card = replace(
                 self.card, base=learner.export(folder), languages=languages, training=[*self.card.training, record]
             )
-            card.write(folder)
             (folder / patterns.PATTERNS_FILE).write_bytes(self._patterns_file.read())
+            card.write(folder)
             if validation and validation.count >= LEAST_SETS_TO_FIT and card.form.is_digest:
                 generator = Generator(ModelReference.resolve(folder), card, Search(), self.compute, threads)
                 sets = [validation.shown(index) for index in range(min(validation.count, _RANKER_SETS))]

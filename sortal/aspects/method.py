@@ -11,7 +11,7 @@ import numpy as np
 
 from ..hashing import digest
 from ..models.compute import Compute, Resources, Workload
-from ..models.loading import read_config
+from ..models.description import languages_of
 from ..models.references import ModelReference
 from .definitions import Aspect, Example
 from .scorer import Scorer
@@ -19,7 +19,6 @@ from .settings import Settings
 from .state import FitFacts, TaggerState
 
 SAMPLE_SIZE = 3000  # unlabelled reviews that a fit reads, and also passages
-_MULTILINGUAL_FROM = 100_000  # tokens in the vocabulary
 
 
 def sample_of(texts: Iterable[str]) -> list[str]:
@@ -37,12 +36,14 @@ class FitRequest:
     model: ModelReference
     validation: Sequence[Example] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", self.settings.without_secret())
+
     def languages(self) -> list[str]:
         """List the codes of the languages that the tagger will read. An empty list is any."""
         asked = self.settings.languages
         if asked == "auto":
-            vocabulary = read_config(self.model.fetch(weights=False)).get("vocab_size", 0)
-            asked = "any" if vocabulary >= _MULTILINGUAL_FROM else "en"
+            return languages_of(self.model)
         return [] if asked == "any" else sorted(code.strip().lower() for code in asked.split(","))
 
     def state(self, weights: dict[str, np.ndarray], facts: FitFacts) -> TaggerState:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import InputError
+from ..storage import without_secrets
 
 MASK = "[MASK]"
 EFFORTS = ("auto", "quick", "full")
@@ -14,7 +15,7 @@ EFFORTS = ("auto", "quick", "full")
 class Settings:
     method: str = "default"
     model: str = ""  # a sentence encoder, or the paper's masked language model; empty for the method's own
-    languages: str = "auto"  # "any", or codes such as "en,de"; "auto" is English unless the model is multilingual
+    languages: str = "auto"  # "any", or codes such as "en,de"; "auto" is what the model's card names
     seed: int = 0
     # the default method
     effort: str = "auto"
@@ -31,3 +32,7 @@ class Settings:
             raise InputError(f"the template must hold {MASK} once: got {self.template!r}")
         if self.top_words < 1 or not 0 <= self.alpha < 1:
             raise InputError(f"M must be positive and alpha from 0 to under 1: got {self.top_words} and {self.alpha}")
+
+    def without_secret(self) -> Settings:
+        """Give the settings as they may be stored, since the model may be a URI."""
+        return replace(self, model=without_secrets(self.model))

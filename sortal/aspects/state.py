@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
-from ..documents import Format
+from ..documents import Format, Json
 from ..errors import InputError
 from ..hashing import fingerprint
+from ..models.description import Embedding
 from ..models.loading import save_model
 from ..models.references import ModelReference, ModelVersion, copy_model
-from ..storage import StoragePath
+from ..storage import StoragePath, without_secrets
 from .definitions import Aspect
 from .settings import Settings
 
@@ -47,9 +48,18 @@ class _Card:
     model: ModelVersion | None  # None if the folder holds the model itself
     languages: list[str]
     facts: FitFacts
+    embedding: Embedding
+    checksums: dict[str, str]  # by path from the folder
 
 
-_CARD_FORMAT = Format(_Card)
+def _from_format_1(card: Json) -> Json:
+    """Format 1 was always fitted with mean pooling, and with a prompt if the model's name or path held "e5-"."""
+    name = card["model"]["name"] if card["model"] else card["settings"]["model"]
+    card["settings"]["model"] = without_secrets(card["settings"]["model"])
+    return {**card, "embedding": {"prompt": "query: " if "e5-" in name.lower() else ""}, "checksums": {}}
+
+
+_CARD_FORMAT = Format(_Card, [_from_format_1])
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,7 @@ class TaggerState:
     languages: list[str]  # empty for any
     weights: dict[str, np.ndarray] = field(repr=False)
     facts: FitFacts
+    embedding: Embedding = Embedding()  # if the model is an encoder
 
     @property
     def aspect_names(self) -> list[str]:
@@ -71,7 +82,9 @@ class TaggerState:
         """Hash all that decides its labels."""
         weights = {name: weight.tobytes().hex() for name, weight in self.weights.items()}
         names = [(aspect.name, aspect.catch_all) for aspect in self.aspects]
-        return fingerprint(names, self.settings.template, self.model.revision, self.languages, weights)
+        return fingerprint(
+            names, self.settings.template, self.model.revision, self.languages, weights, asdict(self.embedding)
+        )
 
     def write(self, folder: StoragePath, tuned_model: Any = None) -> None:
         """Write the tagger into a new folder, its card last. A model that is tuned, or not on the hub, goes with it."""
@@ -84,7 +97,10 @@ class TaggerState:
         weights = {name: np.ascontiguousarray(weight) for name, weight in self.weights.items()}
         (folder / _WEIGHTS_FILE).write(safetensors.numpy.save(weights))
         on_hub = None if tuned_model or self.model.folder else self.model.version
-        _CARD_FORMAT.write(_Card(self.aspects, self.settings, on_hub, self.languages, self.facts), folder / CARD_FILE)
+        files = (folder / _WEIGHTS_FILE, *(folder / _MODEL_FOLDER).files())
+        checksums = {file.relative_to(folder): file.checksum() for file in files}
+        card = _Card(self.aspects, self.settings, on_hub, self.languages, self.facts, self.embedding, checksums)
+        _CARD_FORMAT.write(card, folder / CARD_FILE)
 
     @staticmethod
     def read(folder: StoragePath) -> TaggerState:
@@ -93,12 +109,13 @@ class TaggerState:
         if not (folder / CARD_FILE).is_file():
             raise InputError(f"{folder} is not a tagger: it has no {CARD_FILE}")
         card = _CARD_FORMAT.read(folder / CARD_FILE)
+        folder.require_unchanged(card.checksums)
         try:
             weights = safetensors.numpy.load((folder / _WEIGHTS_FILE).read())
         except (FileNotFoundError, safetensors.SafetensorError) as error:
             raise InputError(f"{folder / _WEIGHTS_FILE} is missing or damaged: {error}") from None
         model = ModelReference.on_hub(card.model) if card.model else ModelReference.of_folder(folder / _MODEL_FOLDER)
-        return TaggerState(card.aspects, card.settings, model, card.languages, weights, card.facts)
+        return TaggerState(card.aspects, card.settings, model, card.languages, weights, card.facts, card.embedding)
 
 
 def find_tagger(folder: StoragePath) -> StoragePath:

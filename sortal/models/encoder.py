@@ -11,6 +11,7 @@ import numpy as np
 from . import int8
 from .batching import Batcher
 from .compute import Compute, core_count
+from .description import Embedding, Pooling
 from .loading import load_model, load_tokenizer, padded, read_config, use_threads
 from .references import ModelReference
 
@@ -24,41 +25,57 @@ def normalised(vectors: Any) -> Any:
     return vectors / ((vectors * vectors).sum(-1)[..., None] + 1e-12) ** 0.5
 
 
-def mean_pooled(_: Any, states: Any, mask: Any) -> Any:
-    """Give each sentence the direction of its tokens' mean: (sentences, width)."""
+def pooled(pooling: Pooling, arrays: Any, states: Any, mask: Any) -> Any:
+    """Give each sentence one direction, from its tokens' states: (sentences, width)."""
+    if pooling == "cls":
+        return normalised(states[:, 0])
+    if pooling == "max":
+        return normalised(arrays.amax(states - 1e9 * (1 - mask[..., None]), 1))
+    if pooling == "lasttoken":
+        mask = mask * (arrays.cumsum(mask, 1) == mask.sum(1)[:, None])
     return normalised((mask[:, None, :] @ states)[:, 0])
 
 
 class Encoder:
-    """Turns sentences into token states, and reduces them batch by batch."""
+    """Turns sentences into token states, and reduces them batch by batch.
+
+    `embedding` is what a tagger stored when it was fitted. Without it, the model's own files are read.
+    """
 
     def __init__(
-        self, model: ModelReference, compute: Compute, threads: int = 0, batch_tokens: int | None = None
+        self,
+        model: ModelReference,
+        compute: Compute,
+        threads: int = 0,
+        batch_tokens: int | None = None,
+        embedding: Embedding | None = None,
     ) -> None:
         folder = model.fetch()
         self.compute = compute
-        self.prefix = "query: " if "e5-" in model.name.lower() else ""  # as that family was trained
+        self.embedding = embedding or Embedding.of(model)
+        self.pool: Reduce = partial(pooled, self.embedding.pooling)
         self.tokenizer = load_tokenizer(folder)
         self.tokenizer.enable_truncation(min(512, read_config(folder).get("max_position_embeddings", 512)) - 2)
         self.batcher = Batcher(batch_tokens or (65536 if compute.uses_gpu else 384))
-        self.in_int8 = compute.int8 and int8.can_convert(folder)
+        self.in_int8 = compute.int8 and int8.can_convert(folder, int8.ENCODERS)
         if self.in_int8:
             copy = int8.converted(model.revision, folder, partial(load_model, "AutoModel", folder, Compute()))
             self.batcher.workers = core_count(threads)
             self.model = int8.load("Encoder", copy, self.batcher.workers)
         else:
             use_threads(threads)
-            self.model = load_model("AutoModel", folder, compute).requires_grad_(False)
+            whole = load_model("AutoModel", folder, compute).requires_grad_(False)
+            self.model = whole.encoder if hasattr(whole, "decoder") else whole
 
     def map(self, reduce: Reduce, sentences: Sequence[str]) -> list[Any]:
         """Give each sentence's row of `reduce`."""
-        encodings = self.tokenizer.encode_batch_fast([self.prefix + sentence for sentence in sentences])
+        encodings = self.tokenizer.encode_batch_fast([self.embedding.prompt + sentence for sentence in sentences])
         run = self._run_in_int8 if self.in_int8 else self._run_in_torch
         return self.batcher.map(partial(run, reduce), [encoding.ids for encoding in encodings])
 
     def vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """Embed sentences: (sentences, width)."""
-        return np.array(self.map(mean_pooled, sentences))
+        return np.array(self.map(self.pool, sentences))
 
     def states(self, batch: list[list[int]]) -> tuple[Any, Any]:
         """Run torch on token ids. Gives the states and their mask, in fp32 and still on the device."""

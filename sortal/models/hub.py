@@ -10,30 +10,34 @@ from ..retrying import with_retries
 from .cache import cache_folder
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "patterns.parquet"]
-_WEIGHTS = ["model*.safetensors", "adapter.safetensors"]
+FILES_OF_PART = {
+    "settings": _SMALL_FILES,
+    "weights": [*_SMALL_FILES, "model*.safetensors", "adapter.safetensors"],
+    "description": ["README.md", "config_sentence_transformers.json", "?_Pooling/config.json"],
+}
 
 
-def download(repository: str, revision: str | None, weights: bool) -> Path:
+def download(repository: str, revision: str | None, part: str) -> Path:
     """Give a model's folder on this machine, which is named after its commit. A pinned model needs no network twice."""
-    note = cache_folder() / "downloaded" / f"{repository}@{revision}{'-weights' if weights else ''}"
+    note = cache_folder() / "downloaded" / f"{repository}@{revision}-{part}"
     if note.is_file() and (known := Path(note.read().decode())).is_dir():
         return known
-    folder = with_retries(partial(_download_once, repository, revision, weights))
+    folder = with_retries(partial(_download_once, repository, revision, part))
     if revision == folder.name:
         note.write(bytes(folder))
     return folder
 
 
-def _download_once(repository: str, revision: str | None, weights: bool) -> Path:
+def _download_once(repository: str, revision: str | None, part: str) -> Path:
     import httpx2
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
-    patterns = _SMALL_FILES + _WEIGHTS if weights else _SMALL_FILES
+    wanted, left_out = FILES_OF_PART[part], None if part == "description" else "*/*"
     try:
-        with contextlib.nullcontext() if weights and sys.stderr.isatty() else disable_progress_bars():
+        with contextlib.nullcontext() if part == "weights" and sys.stderr.isatty() else disable_progress_bars():
             return Path(
-                snapshot_download(repository, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
+                snapshot_download(repository, revision=revision, allow_patterns=wanted, ignore_patterns=left_out)
             )
     except (OSError, ValueError, httpx2.HTTPError) as error:
         if fault := _passing_fault(error):

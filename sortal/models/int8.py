@@ -9,11 +9,12 @@ from typing import Any
 from .cache import cached
 from .loading import quiet_transformers, read_config
 
-_ARCHITECTURES = {"bart", "t5", "mt5", "pegasus", "bert", "distilbert"}
+GENERATORS = ("bart", "t5", "mt5", "pegasus")
+ENCODERS = ("bert", "distilbert")
 
 
-def can_convert(folder: Path) -> bool:
-    return read_config(folder).get("model_type") in _ARCHITECTURES
+def can_convert(folder: Path, architectures: tuple[str, ...] = GENERATORS) -> bool:
+    return read_config(folder).get("model_type") in architectures
 
 
 def converted(revision: str, folder: Path, load: Callable[[], Any], shortlist: Callable[[], str] | None = None) -> Path:

@@ -20,9 +20,9 @@ def quiet_transformers() -> Any:
     return transformers
 
 
-def read_config(folder: Path) -> Json:
+def read_config(folder: Path, name: str = "config.json") -> Json:
     """Read a model's configuration without the slow import of `transformers`. A folder with none gives nothing."""
-    file = folder / "config.json"
+    file = folder / name
     try:
         return json.loads(file.read_bytes()) if file.is_file() else {}
     except ValueError as error:

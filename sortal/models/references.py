@@ -47,7 +47,7 @@ class ModelReference:
         repository, _, asked = name.partition("@")
         if not _HUB_NAME.fullmatch(repository):
             raise InputError(f"unknown model: there is no folder {folder}")
-        return ModelReference(name, hub.download(repository, revision or asked or None, weights=False).name)
+        return ModelReference(name, hub.download(repository, revision or asked or None, "settings").name)
 
     @staticmethod
     def of_folder(folder: StoragePath) -> ModelReference:
@@ -65,18 +65,27 @@ class ModelReference:
 
     def fetch(self, weights: bool = True) -> Path:
         """Give the model's folder on this machine, downloading it if need be."""
+        return self._fetch("weights" if weights else "settings")
+
+    def fetch_description(self) -> Path:
+        """Give a folder on this machine with the model's card, and what it says of pooling and prompts."""
+        return self._fetch("description")
+
+    def _fetch(self, part: str) -> Path:
         if self.name.startswith(PACKAGED):
             return _PACKAGED_FOLDER / self.name.removeprefix(PACKAGED)
         folder = self.folder
         if folder is None:
-            return hub.download(self.name.partition("@")[0], self.revision, weights)
+            return hub.download(self.name.partition("@")[0], self.revision, part)
         if not folder.scheme:
             return Path(folder.path)
         return cached(f"copy-{self.revision}", lambda draft: copy_model(folder, StoragePath.at(draft)))
 
 
 def copy_model(folder: StoragePath, target: StoragePath) -> None:
-    for file in _model_files(folder):
+    pooling = [folder / name / "config.json" for name in folder.names() if name.endswith("_Pooling")]
+    description = [file for file in (folder / "README.md", *pooling) if file.is_file()]
+    for file in (*_model_files(folder), *description):
         (target / file.relative_to(folder)).write(file.read())
 
 
@@ -89,7 +98,6 @@ def _hash_folder(folder: StoragePath) -> str:
     total = hashlib.sha256()
     for file in _model_files(folder):
         total.update(file.relative_to(folder).encode())
-        with file.fs.open_input_stream(file.path) as stream:
-            while block := stream.read(1 << 22):
-                total.update(block)
+        for block in file.blocks():
+            total.update(block)
     return total.hexdigest()[:32]

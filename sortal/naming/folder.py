@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,7 @@ class GeneratorCard:
     languages: list[str] = field(default_factory=list)  # of the sets that it learnt from; empty for any
     ranker: dict[str, list[float]] | None = None  # weights, by view
     training: list[TrainingRecord] = field(default_factory=list)
+    checksums: dict[str, str] = field(default_factory=dict)  # of the weights and the patterns, by file name
 
     @staticmethod
     def read(folder: Path, default_form: InputForm) -> GeneratorCard:
@@ -66,7 +67,10 @@ class GeneratorCard:
         return CARD_FORMAT.read(file) if file.is_file() else GeneratorCard(default_form.name, default_form.tokens)
 
     def write(self, folder: Path) -> None:
-        CARD_FORMAT.write(self, StoragePath.at(folder / CARD_FILE))
+        """Write the card, once the files that it gives checksums of are there."""
+        files = [file for file in StoragePath.at(folder).files() if file.name.endswith((".safetensors", ".parquet"))]
+        checksums = {file.name: file.checksum() for file in files}
+        CARD_FORMAT.write(replace(self, checksums=checksums), StoragePath.at(folder / CARD_FILE))
 
     @property
     def form(self) -> InputForm:
@@ -84,6 +88,7 @@ def load_merged(folder: Path, card: GeneratorCard, compute: Compute) -> Any:
     """Load the `transformers` model, with its adapter added into the weights."""
     from safetensors.torch import load_file
 
+    StoragePath.at(folder).require_unchanged(card.checksums)
     model = load_model("AutoModelForSeq2SeqLM", card.base_folder(folder), Compute())
     adapter = load_file(folder / ADAPTER_FILE) if card.base else {}
     for name, down in adapter.items():

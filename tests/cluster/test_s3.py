@@ -1,6 +1,8 @@
 """Everything on S3, through its outages."""
 
 import json
+import os
+from pathlib import Path
 
 import pytest
 from support import ASPECTS, REVIEWS
@@ -28,7 +30,9 @@ def test_a_run_waits_out_thirty_seconds_of_503s(cluster, sortal, s3, tiny_model)
         run = (StoragePath.at(s3.uri("out")) / "run.json").read().decode()
         assert json.loads(run)["counts"]["computed"] == computed
     assert s3.refused > 3
-    assert SECRET not in run
+    logs = [file for file in Path(os.environ["RAY_TMPDIR"]).rglob("*") if file.suffix in (".log", ".out", ".err")]
+    assert logs
+    assert [file for file in logs if SECRET.encode() in file.read_bytes()] == []
     fifth = json.loads(sortal("export", s3.uri("out")).out.splitlines()[4])
     [wanted] = tagger.tag(["The eggs were cold and the coffee was weak."])
     assert fifth["scores"] == pytest.approx(wanted.scores, abs=0.02)

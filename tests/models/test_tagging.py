@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from support import EXAMPLES, read_csv
 
 from sortal import Tagger
 from sortal.aspects.default.student import features
+from sortal.models.encoder import pooled
 
 ASPECTS = EXAMPLES / "aspects.yaml"
 TEXTS = [row["text"] for row in read_csv(EXAMPLES / "reviews.csv")]
@@ -98,11 +100,13 @@ def test_a_saved_tagger_is_plain_and_gives_the_same_labels(tagger, tagger_folder
     assert sum(a.top == b.top for a, b in zip(together, tagger.tag(TEXTS))) >= len(TEXTS) - 1
 
 
-def test_the_head_is_the_same_in_numpy_and_in_torch_as_on_a_gpu():
+@pytest.mark.parametrize("pooling", ["mean", "cls", "max", "lasttoken"])
+def test_the_head_is_the_same_in_numpy_and_in_torch_as_on_a_gpu(pooling):
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(2, 5, 8)), np.array([[1.0] * 5, [1, 1, 1, 0, 0]]), rng.normal(size=8) / 9, np.eye(8)[:3]
-    found = features(np, *inputs)
-    assert features(torch, *map(torch.tensor, inputs)).numpy() == pytest.approx(found)
+    pool, tensors = partial(pooled, pooling), list(map(torch.tensor, inputs))
+    found = features(np, *inputs[:2], pool, *inputs[2:])
+    assert features(torch, *tensors[:2], pool, *tensors[2:]).numpy() == pytest.approx(found)
     only_word = inputs[0][1, 1] / np.linalg.norm(inputs[0][1, 1]) - inputs[2]
     assert found[1, 8:11] == pytest.approx(only_word[:3] / np.linalg.norm(only_word), abs=1e-5)
 

@@ -4,11 +4,13 @@ import contextlib
 import ipaddress
 import json
 import os
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
-from support import REVIEWS, SETS, example_sets, wait_for
+from support import REVIEWS, SETS, example_sets, wait_for, write_jsonl
 from support.autoscaler import kill_family
 
 from sortal.naming.default.patterns import read_known_sets
@@ -80,3 +82,30 @@ def test_a_scheduler_can_run_a_command_twice_in_one_process(tagger_folder, tmp_p
     command = [sys.executable, "-c", SCHEDULER, REVIEWS, tagger_folder, tmp_path / "out"]
     done = subprocess.run(command, env=as_a_user(tmp_path), capture_output=True, text=True)
     assert done.stdout.endswith("[20, 0]\n"), done.stderr
+
+
+STOPPED = """
+import sys
+from support.bulk import ON_RAY, refresh
+from sortal.jobs import cli
+cli.parse = lambda _: (lambda _: refresh(sys.argv[1], sys.argv[2], runner=ON_RAY), None)
+sys.exit(cli.main())
+"""
+
+
+def test_sigterm_while_scoring_is_as_ctrl_c(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    reviews = write_jsonl(tmp_path / "in.jsonl", [{"text": f"wait {gate}"}])
+    command = [sys.executable, "-c", STOPPED, reviews, tmp_path / "out"]
+    driver = psutil.Popen(command, env=as_a_user(tmp_path), stderr=subprocess.PIPE, text=True)
+    try:
+        wait_for(lambda: driver.poll() is not None or any(gate.iterdir()))
+        [ray_folder] = [child.environ()["HOME"] for child in driver.children() if child.name() == "gcs_server"]
+        driver.send_signal(signal.SIGTERM)
+        printed = driver.communicate(timeout=120)[1]
+    finally:
+        if driver.poll() is None:
+            kill_family(driver)
+    assert driver.returncode == 130, printed
+    assert printed.splitlines()[-1].startswith("sortal: stopped. Finished work is kept")
+    assert not Path(ray_folder).exists()

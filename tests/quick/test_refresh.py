@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import rows_of, run_of, write_jsonl
 from support.bulk import InProcess, refresh, shouting
+from support.faults import Killed, fail_at
 
 from sortal.errors import InputError, OutageError, RunError
 from sortal.jobs.bulk import shards, source
 from sortal.jobs.bulk.worker import SpoiledProcess, Worker
 from sortal.jobs.runs.attempt import Attempt
-from sortal.storage import StoragePath
 
 
 def reviews(folder, texts):
@@ -23,23 +23,6 @@ def reviews(folder, texts):
 
 def numbered(count, start=0):
     return {i: f"review {i}" for i in range(start, count)}
-
-
-class Killed(BaseException):
-    pass
-
-
-def fail_at(patch, step, error):
-    """Stop at that many changes to the disk, and at every one after it."""
-    steps = iter(range(step))
-    for name in ("write", "move", "remove"):
-
-        def guarded(self, *args, original=getattr(StoragePath, name), frees=name == "remove"):
-            if not (frees and isinstance(error, OSError)) and next(steps, None) is None:
-                raise error
-            return original(self, *args)
-
-        patch.setattr(StoragePath, name, guarded)
 
 
 EDITS = st.dictionaries(st.integers(0, 25), st.sampled_from([None, "", "a", "b", "c", "dd", "ee", "raise"]), max_size=5)

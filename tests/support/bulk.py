@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from sortal.jobs.bulk.tasks import Runner
-from sortal.jobs.bulk.worker import Stage, Worker
+from sortal.jobs.bulk.worker import Answer, Stage, Worker
 from sortal.jobs.inputs.reviews import Reviews
 from sortal.jobs.runs import refresh as steps
 from sortal.jobs.runs.attempt import Attempt
@@ -45,7 +45,9 @@ class Shouter:
 
                 (gate / f"{ray.get_runtime_context().get_node_id()} {os.getpid()}").touch()
                 wait_for((gate / "go").exists)
-        return pa.table({"shout": [text.upper() + self.suffix for text in texts]})
+        reasons = pa.array(["it whispers" if text.startswith("whisper") else None for text in texts], pa.string())
+        shouts = pa.array([text.upper() + self.suffix for text in texts], mask=reasons.is_valid())
+        return pa.table({"shout": shouts, "reason": reasons})
 
 
 class InProcess(Runner):
@@ -69,7 +71,8 @@ ON_RAY = object()
 
 def shouting(suffix="", unit_rows=4, gpus=0, load=None):
     workload = Workload(Resources(0.1, gpus), unit_rows, least_rows=1)
-    return Stage("shouter", load or partial(Shouter, suffix), pa.schema([("shout", pa.string())]), workload)
+    output = pa.schema([("shout", pa.string())])
+    return Stage("shouter", load or partial(Shouter, suffix), output, workload, answer=Answer("shout", str.strip))
 
 
 @contextlib.contextmanager
@@ -88,7 +91,9 @@ def refresh(source, out, stage=None, runner=None, allow_shrink=True, limit=None,
         staged = steps.read_input(job, source, limit)
         steps.require_fit_to_publish(job, staged, allow_shrink)
         job.pin({"shouter": ModelVersion("shouter", repr(getattr(stage.load, "args", "")))}, algorithm=1)
-        record = job.record(steps.write_results(job, staged, steps.compute_missing(job, staged, [stage])))
+        counts = steps.write_results(job, staged, steps.compute_missing(job, staged, [stage]))
+        steps.require_few_results_lost(job, staged, counts, allow_shrink)
+        record = job.record(counts)
         before_publishing()
         job.publish(record, "")
     return record

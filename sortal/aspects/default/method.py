@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,10 +48,10 @@ class DefaultMethod(TaggingMethod):
             teachers=[teacher.version for teacher in teachers],
             estimated_macro_f1=_cross_validate(request, lesson, names),
         )
-        return Student(request.state(weights, facts), encoders[0])
+        return Student(replace(request.state(weights, facts), embedding=encoders[0].embedding), encoders[0])
 
     def load(self, state: TaggerState, compute: Compute, threads: int = 0, batch_tokens: int | None = None) -> Scorer:
-        return Student(state, Encoder(state.model, compute, threads, batch_tokens))
+        return Student(state, Encoder(state.model, compute, threads, batch_tokens, state.embedding))
 
     def workload(self, compute: Compute) -> Workload:
         return Workload(Resources(1, gpus=0.25 if compute.uses_gpu else 0), 8192, 1024)

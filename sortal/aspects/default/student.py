@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...models.encoder import Encoder, mean_pooled, normalised
+from ...models.encoder import Encoder, Reduce, normalised
 from ..scorer import Scorer
 from ..state import TaggerState
 
@@ -21,12 +21,12 @@ def length_penalty(passages: Any, weights: Mapping[str, np.ndarray]) -> Any:
     return weights[LENGTH_PENALTY][0] * np.log(np.minimum(passages, _PENALISED_PASSAGES))
 
 
-def features(arrays: Any, states: Any, mask: Any, centre: Any, queries: Any) -> Any:
+def features(arrays: Any, states: Any, mask: Any, pool: Reduce, centre: Any, queries: Any) -> Any:
     """Give the head's input: (sentences, width + aspects + 1). `arrays` is NumPy or torch.
 
     It is the sentence's direction from the centre, each aspect's cosine with the word nearest to it, and a 1.
     """
-    direction = normalised(mean_pooled(arrays, states, mask) - centre)  # (sentences, width)
+    direction = normalised(pool(arrays, states, mask) - centre)  # (sentences, width)
     # The cosine of a query with (normalised state - centre), without building those states.
     lengths = arrays.einsum("stw,stw->st", states, states)[..., None] ** 0.5 + 1e-6
     dots = states @ arrays.concatenate([queries, centre[None]]).T / lengths  # (sentences, tokens, aspects + 1)
@@ -48,7 +48,7 @@ class Student(Scorer):
 
     def margins(self, arrays: Any, states: Any, mask: Any) -> Any:
         """Apply the head to token states: (sentences, real aspects)."""
-        return features(arrays, states, mask, self.centre, self.queries) @ self.head
+        return features(arrays, states, mask, self.encoder.pool, self.centre, self.queries) @ self.head
 
     def score(self, passages: Sequence[str]) -> np.ndarray:
         """Give each passage's margins. The catch-all's is how far the best of the others falls short."""

@@ -55,6 +55,11 @@ def _ridge(inputs: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarra
     return np.linalg.solve(inputs.T @ inputs + penalty * np.eye(width, dtype=inputs.dtype), inputs.T @ targets)
 
 
+def _alone(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Make one sentence's states a batch, with its mask."""
+    return states[None], np.ones((1, len(states)), np.float32)
+
+
 class Lesson:
     """The encoded sample, examples and descriptions. `learn` may be called on any subset of the examples."""
 
@@ -76,7 +81,8 @@ class Lesson:
         self.worths = np.array([*(1 if aspect.description else 0.4 for aspect in real), 1])
         masked = encoders[0].map(lambda xp, states, mask: xp.concatenate([states, mask[..., None]], 2), self.texts)
         self.states = [own[own[:, -1] > 0, :-1] for own in masked]
-        student = normalised(np.array([own.sum(0) for own in self.states]))
+        self.pool = encoders[0].pool
+        student = np.vstack([self.pool(np, *_alone(own)) for own in self.states])
         self.vectors = [student, *(encoder.vectors(self.texts) for encoder in encoders[1:])]
         # For each encoder, a prototype of each aspect and then one of the background.
         own_seeds = [seeds(aspect) for aspect in real]
@@ -157,9 +163,7 @@ class Lesson:
         return np.clip([0.4 * (0.3 - clear)], 0, 0.075).astype(np.float32)
 
     def _student_features(self, centre: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        return np.vstack(
-            [features(np, own[None], np.ones((1, len(own)), np.float32), centre, queries) for own in self.states]
-        )
+        return np.vstack([features(np, *_alone(own), self.pool, centre, queries) for own in self.states])
 
     def _corrections(self, scores: np.ndarray, rows: np.ndarray, positive: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Where an example is scored wrongly or too faintly, similar passages move with it."""
