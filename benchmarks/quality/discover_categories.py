@@ -21,7 +21,7 @@ from sortal.models.encoder import Encoder
 from sortal.models.references import ModelReference
 from sortal.storage import StoragePath
 from sortal.taxonomy.likeness import NamedTitles
-from sortal.taxonomy.names import name_key
+from sortal.taxonomy.names import loose_key
 
 from ..data import column_rows, read_corpus
 
@@ -42,8 +42,8 @@ def clustered(corpus: str, count: int) -> list[NamedTitles]:
 
 
 def found(proposals: list[NamedTitles], gold: str) -> int:
-    wanted = {name_key(name): set(titles) for name, titles in column_rows(gold, ["category", "titles"])}
-    shared = ((name_key(name), len(wanted.get(name_key(name), set()) & {*own}), len(own)) for name, own in proposals)
+    wanted = {loose_key(name): set(titles) for name, titles in column_rows(gold, ["category", "titles"])}
+    shared = ((loose_key(name), len(wanted.get(loose_key(name), set()) & {*own}), len(own)) for name, own in proposals)
     return len({name for name, inside, size in shared if inside >= 3 and 2 * inside >= size})
 
 

@@ -95,7 +95,8 @@ def _discover_categories(options: Options) -> Run:
     say(f"{made.proposals:,} proposals from {groups.entities:,} entities, {made.new:,} of them new.")
     for row in islice(rows_in(record.folder_of("results", folder.path)), 5):
         best = row["suggestions"][0]
-        print(f"\n{best['score']:.2f}  {row['action']}: {printable(best['name'])}")
+        similar = f"  (much like {printable(row['similar_to'])})" if row["similar_to"] else ""
+        print(f"\n{best['score']:.2f}  {row['action']}: {printable(best['name'])}{similar}")
         print(f"      {printable(', '.join(row['titles']), 90)}")
     refresh.print_where(record, folder.path)
     return record

@@ -34,11 +34,12 @@ class SetCard:
     new: bool = False
     action: str | None = None  # of a proposal
     parent: str | None = None
+    similar_to: str | None = None
 
     @staticmethod
     def of(row: dict[str, Any]) -> SetCard:
         titles = [title[:255] for title in row["titles"][:_LISTED_MEMBERS]]
-        particulars = {name: row[name] for name in ("new", "action", "parent") if name in row}
+        particulars = {name: row[name] for name in ("new", "action", "parent", "similar_to") if name in row}
         return SetCard(row["set"], row["suggestions"][:5], titles, len(row["titles"]), **particulars)
 
 

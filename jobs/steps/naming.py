@@ -22,7 +22,7 @@ from ..bulk.worker import Stage
 from ..inputs.known import KnownNames
 from ..runs.life_cycle import Job
 
-ALGORITHM = 2  # raised whenever the same set, models and settings would give other names
+ALGORITHM = 3  # raised whenever the same set, models and settings would give other names
 
 
 def naming_stages(naming: Naming) -> list[Stage]:

@@ -28,6 +28,7 @@ _PROPOSALS = pa.schema(
         "parent": pa.string(),
         "titles": NAMES,
         "new": pa.bool_(),
+        "similar_to": pa.string(),
     }
 )
 _REASONS = pa.schema({"set": pa.string(), "reason": pa.string()})

@@ -26,7 +26,7 @@ from sortal.naming.training.recipe import Recipe, Schedule
 from sortal.schemas import MEMBERS
 from sortal.storage import StoragePath
 from sortal.taxonomy.entities import NamedSet
-from sortal.taxonomy.names import name_key
+from sortal.taxonomy.names import loose_key
 
 from ..bulk import shards
 from ..bulk.shards import Bucket
@@ -77,9 +77,9 @@ class TrainingPlan:
                     profiles[name.as_py()] = patterns.profile(members.as_py())
         inherited, stale = (
             patterns.read_known_sets(self.start.fetch(weights=False)),
-            hidden | set(map(name_key, profiles)),
+            hidden | set(map(loose_key, profiles)),
         )
-        is_kept = pa.array([name_key(name) not in stale for name in inherited["name"].to_pylist()], pa.bool_())
+        is_kept = pa.array([loose_key(name) not in stale for name in inherited["name"].to_pylist()], pa.bool_())
         known = pa.concat_tables([patterns.known_sets_table(profiles), inherited.filter(is_kept)])
         self._patterns_file.write_parquet(known[: patterns.MOST_KNOWN_SETS])
         return Survey(count, total)
@@ -118,12 +118,12 @@ class TrainingPlan:
         return self.scratch / patterns.PATTERNS_FILE
 
     def _validation_keys(self) -> set[str]:
-        return set(map(name_key, _named_sets(self.validation)["category"].to_pylist()))
+        return set(map(loose_key, _named_sets(self.validation)["category"].to_pylist()))
 
     def _training_sets(self, hidden: set[str]) -> Iterator[pa.Table]:
         for bucket in shards.buckets(self.sets.shards):
             rows = _named_sets(self.sets, bucket)
-            is_allowed = pa.array([name_key(name) not in hidden for name in rows["category"].to_pylist()], pa.bool_())
+            is_allowed = pa.array([loose_key(name) not in hidden for name in rows["category"].to_pylist()], pa.bool_())
             is_large = pc.greater_equal(pc.list_value_length(rows["members"]), self.least_members)
             yield rows.filter(pc.and_(is_allowed, is_large))
 

@@ -10,8 +10,9 @@ from typing import NamedTuple, TypedDict
 from ..language.english import content_words, stem, stems_of_name
 from ..naming.records import RankedName
 from ..taxonomy.existing import ExistingCategories
-from ..taxonomy.likeness import LikenessIndex, NamedTitles, wording
+from ..taxonomy.likeness import LikenessIndex, NamedTitles, RewordingIndex
 from ..taxonomy.membership import MOST_SHARE, count_stems, evidence_for
+from ..taxonomy.names import name_key
 from .groups import Group
 
 LEAST_MEMBERS = 3
@@ -33,6 +34,7 @@ class Proposal(TypedDict):
     parent: str | None
     titles: list[str]
     new: bool
+    similar_to: str | None  # a category, or another proposal, that the name to create seems to reword
 
 
 class FilteredGroup(NamedTuple):
@@ -64,6 +66,7 @@ def propose(
     refused = LikenessIndex(_with_members(declined, [*earlier, *(draft.named_titles for draft in drafts)]))
     before, seen = LikenessIndex(earlier), LikenessIndex()
     kept: list[_Draft] = []
+    kept_names = RewordingIndex()
     for draft in drafts:
         if refused.find(*draft.named_titles) is not None:
             filtered.append(FilteredGroup(draft.set, f"declined: {draft.name}"))
@@ -73,6 +76,9 @@ def propose(
         else:
             seen.add(*draft.named_titles)
             draft.is_new = before.find(*draft.named_titles) is None
+            if not draft.suggestions[0]["exists"]:
+                draft.similar_to = existing.similar_to(draft.name) or kept_names.find(draft.name)
+            kept_names.add(draft.name)
             kept.append(draft)
     return [draft.finished() for draft in sorted(kept, key=lambda draft: draft.worth, reverse=True)], filtered
 
@@ -86,6 +92,7 @@ class _Draft:
     suggestions: list[ProposedName]
     members: Stems
     is_new: bool = True
+    similar_to: str | None = None
 
     @property
     def name(self) -> str:
@@ -111,7 +118,7 @@ class _Draft:
 
     def absorb(self, other: _Draft) -> None:
         """Take the members of a fairly sure draft of the same name that show all that its own members do."""
-        if other.name == self.name and 2 * other.score > self.score:
+        if name_key(other.name) == name_key(self.name) and 2 * other.score > self.score:
             needed = self.shown_by_all
             self.members |= {title: stems for title, stems in other.members.items() if needed <= stems}
 
@@ -126,6 +133,7 @@ class _Draft:
             parent=self.parent,
             titles=sorted(self.members),
             new=self.is_new,
+            similar_to=self.similar_to,
         )
 
 
@@ -167,6 +175,6 @@ def _specific_stems(name: str) -> set[str]:
 
 def _with_members(declined: Sequence[NamedTitles], proposals: Iterable[NamedTitles]) -> Iterator[NamedTitles]:
     """Let a name that was declined without its members stand for those that it is, or was, proposed for."""
-    bare = {wording(name) for name, titles in declined if not titles}
+    bare = {name_key(name) for name, titles in declined if not titles}
     yield from declined
-    yield from (proposal for proposal in proposals if bare and wording(proposal.name) in bare)
+    yield from (proposal for proposal in proposals if bare and name_key(proposal.name) in bare)

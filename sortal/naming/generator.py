@@ -12,7 +12,7 @@ from ..models.compute import Compute, core_count
 from ..models.loading import load_tokenizer, use_threads
 from ..models.references import ModelReference
 from ..taxonomy.entities import Entity
-from ..taxonomy.names import name_key
+from ..taxonomy.names import loose_key, spelling_key
 from .folder import GeneratorCard, load_merged
 from .preparation import InputWriter
 from .records import Candidate
@@ -70,6 +70,6 @@ class Generator:
         for beam in beams:
             name = " ".join(self.tokenizer.decode(beam.tokens).split())
             candidate = Candidate(name=name, log_probability=beam.log_probability, tokens=len(beam.tokens))
-            by_key.setdefault(name_key(name), candidate)
-        by_key.pop("", None)
+            if loose_key(name):  # it has a letter or a digit
+                by_key.setdefault(spelling_key(name), candidate)
         return list(by_key.values())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rouge_score.rouge_scorer import RougeScorer
 
-from ..taxonomy.names import name_key
+from ..taxonomy.names import loose_key
 
 METRICS = ("exact", "rouge1", "rouge2", "rougeL", "similarity")
 
@@ -25,7 +25,7 @@ def compare(gold: str, name: str) -> dict[str, float]:
     """Score one name by each metric, from 0 to 1."""
     gold_letters, letters = ("".join(filter(str.isalpha, text.lower())) for text in (gold, name))
     return {
-        "exact": float(name_key(gold) == name_key(name)),
+        "exact": float(loose_key(gold) == loose_key(name)),
         **{metric: score.fmeasure for metric, score in _ROUGE.score(gold, name).items()},
         "similarity": difflib.SequenceMatcher(None, gold_letters, letters).ratio(),
     }

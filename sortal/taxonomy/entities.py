@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 from ..hashing import digest
 from ..language.cleaning import clean
 from ..tables import as_list, as_text
-from .names import name_key
+from .names import loose_key
 
 MOST_MEMBERS = 100  # a larger set is named from this many, chosen by hash
 _TEXT_CHARACTERS = 4000  # of a member's text that are read
@@ -59,9 +59,9 @@ def has_categories(members: Iterable[Entity]) -> bool:
 
 
 def without_categories(members: Iterable[Entity], hidden_keys: Collection[str]) -> list[Entity]:
-    """Copy the members, less their categories whose `name_key` is hidden."""
+    """Copy the members, less their categories whose `loose_key` is hidden."""
     return [
-        {**member, "categories": [name for name in member["categories"] if name_key(name) not in hidden_keys]}
+        {**member, "categories": [name for name in member["categories"] if loose_key(name) not in hidden_keys]}
         for member in members
     ]
 

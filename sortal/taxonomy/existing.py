@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from .likeness import wording
+from .likeness import RewordingIndex
 from .names import name_key
 from .tree import reachable
 
@@ -17,8 +17,12 @@ class ExistingCategories:
     parents: Mapping[str, Sequence[str]]
 
     def find(self, name: str) -> str | None:
-        """Find the category of this name or, failing that, of the same words: "Saturn moons" is "Moons of Saturn"."""
-        return self.names.get(name_key(name)) or self._by_wording.get(wording(name))
+        """Find the category that has this very name, or that it redirects to."""
+        return self.names.get(name_key(name))
+
+    def similar_to(self, name: str) -> str | None:
+        """Find a category that this name seems to reword, as "Saturn moons" does "Moons of Saturn"."""
+        return self._rewordings.find(name)
 
     def holds(self, category: str, carried: Sequence[str]) -> bool:
         """Whether an entity that carries these categories is in `category`, or in a subcategory at any depth."""
@@ -26,5 +30,5 @@ class ExistingCategories:
         return any(name == category for name, _ in reachable(starts, self.parents))
 
     @cached_property
-    def _by_wording(self) -> dict[frozenset[str], str]:
-        return {wording(name): name for name in sorted(self.names.values())}
+    def _rewordings(self) -> RewordingIndex:
+        return RewordingIndex(sorted(set(self.names.values())))

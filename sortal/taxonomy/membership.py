@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from ..language.english import content_words, stem, stems_of_name, stems_of_text
 from .entities import Entity
-from .names import name_key
+from .names import spelling_key
 
 MOST_SHARE = 0.7  # of the members, from which a word is one that they have in common
 _TEXT_CHARACTERS = 1500  # of each member that are read
@@ -35,11 +35,11 @@ class Support:
         self.category_stems = [set().union(*map(stems_of_name, member["categories"])) for member in members]
         self.stems = [text | categories for text, categories in zip(self.text_stems, self.category_stems)]
         self.counts = count_stems(self.stems)
-        self._carriers = Counter(name_key(name) for member in members for name in member["categories"])
+        self._carriers = Counter(spelling_key(name) for member in members for name in member["categories"])
 
     def share_carrying(self, name: str) -> float:
         """Give the share of members that have this category already."""
-        return self._carriers[name_key(name)] / len(self.members)
+        return self._carriers[spelling_key(name)] / len(self.members)
 
     def evidence(self, name: str) -> list[str]:
         return evidence_for(name, self.counts, len(self.members))

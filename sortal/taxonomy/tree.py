@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..hashing import digest
-from .names import name_key
+from .names import loose_key
 
 SPLITS = ("train", "validation", "test")
 ENGLISH_WIKIPEDIA_ROOT = "Main topic classifications"
@@ -14,7 +14,7 @@ ENGLISH_WIKIPEDIA_ROOT = "Main topic classifications"
 
 def split_of(category: str) -> str:
     """Assign a category to a split, 80 to 10 to 10. Only its name counts, so it is the same in every dump."""
-    tenth = int.from_bytes(digest(name_key(category))) % 10
+    tenth = int.from_bytes(digest(loose_key(category))) % 10
     return SPLITS[max(0, tenth - 7)]
 
 

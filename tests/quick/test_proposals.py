@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from sortal.discovery.proposals import name_of, propose
 from sortal.taxonomy.existing import ExistingCategories
-from sortal.taxonomy.likeness import NamedTitles, wording
+from sortal.taxonomy.likeness import NamedTitles
 from sortal.taxonomy.names import name_key
 
 PARENTS = {"Ships": ["Boats"], "Boats": ["Ships"], "Tall ships": ["Ships"]}
-KNOWN = ExistingCategories({**{name_key(name): name for name in PARENTS}, "vessels": "Ships"}, PARENTS)
+KNOWN = ExistingCategories({**{name_key(name): name for name in PARENTS}, "Vessels": "Ships"}, PARENTS)
 _NAMES = st.sampled_from(["Ships", "vessels", "Owls", "Owl", "Red kites", "Kites, red", "Grey owls"])
 
 
@@ -24,8 +24,12 @@ def named(name, members, score=0.5, categories=(), words=None):
 def test_what_exists_is_never_new_and_a_subcategory_is_membership():
     [one], _ = propose([named("vessels", "ABcd", categories=["Tall ships"])], KNOWN, [], [])
     assert (one["action"], name_of(one), one["titles"]) == ("add", "Ships", ["c", "d"])
-    assert name_of(propose([named("Ship, tall", "abc")], KNOWN, [], [])[0][0]) == "Tall ships"
     assert propose([named("Boats", "ABCD", categories=["Tall ships"])], KNOWN, [], [])[0] == []
+
+
+def test_a_rewording_of_a_category_keeps_its_name_and_is_flagged():
+    [one], _ = propose([named("Ship, tall", "abc")], KNOWN, [], [])
+    assert (one["action"], name_of(one), one["similar_to"]) == ("create", "Ship, tall", "Tall ships")
 
 
 def test_members_that_do_not_bear_the_name_out_are_left_out():
@@ -36,25 +40,36 @@ def test_members_that_do_not_bear_the_name_out_are_left_out():
 
 
 def test_near_duplicates_merge_and_only_unseen_proposals_are_new():
-    groups = [named("Red kites", "abcd", 0.9), named("Red kites", "cdef", 0.8), named("Kites, red", "xyz")]
+    groups = [named("Red kites", "abcd", 0.9), named("Red kites", "cdef", 0.8), named("Kites, red", "abcx")]
     first, dropped = propose(groups, KNOWN, [], [])
     assert [(one["titles"], one["new"]) for one in first] == [(list("abcdef"), True)]
     assert len(dropped) == 2
     earlier = [NamedTitles(name_of(one), one["titles"]) for one in first]
-    second, _ = propose([named("Red kite", "abcg"), named("Owls", "mno")], KNOWN, [], earlier)
+    second, _ = propose([named("Red kite", "abcdg"), named("Owls", "mno")], KNOWN, [], earlier)
     assert [(name_of(one), one["new"]) for one in second] == [("Red kite", False), ("Owls", True)]
+
+
+def test_a_rewording_with_other_members_is_proposed_too_and_flagged():
+    proposals, _ = propose([named("Red kites", "abcd", 0.9), named("Kites, red", "xyz")], KNOWN, [], [])
+    assert [(name_of(one), one["similar_to"]) for one in proposals] == [
+        ("Red kites", None),
+        ("Kites, red", "Red kites"),
+    ]
 
 
 @pytest.mark.parametrize(
     ("name", "members", "returns"),
     [
-        ("Welsh kite", "wxyz", False),
+        ("welsh_kites", "wxyz", False),
+        ("Welsh kite", "wxyz", True),
+        ("Kites in Wales", "abcx", False),
+        ("Kites in Wales", "axyz", True),
         ("Red kites in Wales", "abcde", False),
         ("Birds", "abcd", False),
         ("Owls", "abxy", True),
     ],
 )
-def test_a_declined_proposal_stays_away_under_a_like_name_or_membership(name, members, returns):
+def test_a_declined_proposal_stays_away_under_its_name_or_with_its_members(name, members, returns):
     declined = [("Kites of Wales", "abcd"), ("Welsh kites", ())]
     assert bool(propose([named(name, members)], KNOWN, declined, [])[0]) == returns
 
@@ -64,5 +79,5 @@ def test_each_group_is_proposed_or_dropped_and_no_name_comes_twice(rows):
     groups = [named(name, sorted(members), score, ["Boats"]) for name, members, score in rows]
     proposals, dropped = propose(groups, KNOWN, [], [])
     assert len(proposals) + len(dropped) == len(groups)
-    assert len({wording(name_of(one)) for one in proposals}) == len(proposals)
+    assert len({name_key(name_of(one)) for one in proposals}) == len(proposals)
     assert all((one["action"] == "add") == (name_of(one) == "Ships") for one in proposals)

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from ...language.english import FUNCTION_WORDS, stems_of_name, stems_of_text
 from ...taxonomy.entities import Entity
 from ...taxonomy.membership import count_stems
-from ...taxonomy.names import name_key
+from ...taxonomy.names import loose_key
 from .digest import DIGEST_MEMBERS
 
 PATTERNS_FILE = "patterns.parquet"
@@ -92,10 +92,10 @@ class Patterns:
                 nearness[self.rows[entries]] += percent**_SHARE_POWER * self.weights[entries]
         cut_off = np.sort(np.r_[np.zeros(_NEIGHBOURS), nearness])[-_NEIGHBOURS]
         votes: dict[str, float] = {}
-        hidden_key = name_key(hidden_name)
+        hidden_key = loose_key(hidden_name)
         for row in np.flatnonzero(nearness > cut_off):
             name = self.names[row]
-            if name_key(name) != hidden_key and (pattern := self._blanked(name.split(), shared)):
+            if loose_key(name) != hidden_key and (pattern := self._blanked(name.split(), shared)):
                 votes[pattern] = votes.get(pattern, 0) + nearness[row] ** 3
         return sorted(votes, key=votes.__getitem__, reverse=True)[:_SHOWN]
 

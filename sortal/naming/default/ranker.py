@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...language.english import content_words
 from ...taxonomy.entities import Entity, NamedSet, has_categories, text_only
+from ...taxonomy.likeness import is_rewording
 from ...taxonomy.membership import Support
-from ...taxonomy.names import name_key
+from ...taxonomy.names import spelling_key
 from ..records import Candidate, RankedName, ranked_name
 from .features import feature_matrix
 
@@ -54,7 +54,7 @@ def fit_ranker(
     for (name, members), beams in zip(shown, generate([named.members for named in shown])):
         support = Support(members)
         if candidates := _new_names(support, beams):
-            is_right = np.array([name_key(candidate["name"]) == name_key(name) for candidate in candidates])
+            is_right = np.array([spelling_key(candidate["name"]) == spelling_key(name) for candidate in candidates])
             by_view.setdefault(_view_of(members), []).append(Choice(feature_matrix(support, candidates), is_right))
     return {
         view: _fit(choices)
@@ -69,11 +69,12 @@ def _view_of(members: Sequence[Entity]) -> str:
 
 def _new_names(support: Support, candidates: Sequence[Candidate]) -> list[Candidate]:
     """Drop the names that most members carry already, and those that only reword a likelier one."""
-    kept: dict[tuple[str, ...], Candidate] = {}
+    kept: list[Candidate] = []
     for candidate in candidates:
-        if support.share_carrying(candidate["name"]) <= 0.5:
-            kept.setdefault(tuple(sorted(word.lower() for word in content_words(candidate["name"]))), candidate)
-    return list(kept.values())
+        name = candidate["name"]
+        if support.share_carrying(name) <= 0.5 and not any(is_rewording(name, other["name"]) for other in kept):
+            kept.append(candidate)
+    return kept
 
 
 def _chances(features: np.ndarray, weights: Sequence[float] | None) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...language.detection import detect_languages
 from ...taxonomy.entities import Entity, NamedSet, canonical, excerpt, text_only, without_categories
-from ...taxonomy.names import name_key
+from ...taxonomy.names import loose_key
 from ..default.patterns import Patterns
 from ..folder import GeneratorCard
 from ..search.settings import Search
@@ -34,7 +34,7 @@ class Examples:
     def shown(self, index: int) -> NamedSet:
         """Give a set as the model may see it: its members lack its name, and every validation name."""
         name, members = self.get(index)
-        return NamedSet(name, without_categories(without_categories(members, {name_key(name)}), self.hidden_keys))
+        return NamedSet(name, without_categories(without_categories(members, {loose_key(name)}), self.hidden_keys))
 
     def languages(self) -> set[str]:
         """Find the main language of each of the first sets."""
@@ -66,7 +66,7 @@ class Examples:
                 members = rng.sample(members, rng.randint(2, 4))
             elif chance < 0.16 and len(members) > 3:
                 stray = rng.choice(self.shown(rng.randrange(self.count)).members)
-                members = canonical([*members, *without_categories([stray], {name_key(name)})])
+                members = canonical([*members, *without_categories([stray], {loose_key(name)})])
             elif chance < 0.6:  # another two members give their definitions
                 members = rng.sample(members, len(members))
             if rng.random() < 0.5:
