@@ -17,7 +17,7 @@ from sortal.schemas import MEMBERS
 from sortal.storage import StoragePath
 from sortal.tables import Reading, Table, as_list, as_text, fold
 from sortal.taxonomy.entities import canonical, make_entity, without_categories
-from sortal.taxonomy.names import name_key
+from sortal.taxonomy.names import loose_key
 from sortal.taxonomy.tree import split_of
 
 from ..bulk import shards
@@ -103,7 +103,7 @@ class Sets:
         They are its own name and, with a split, every name that is held out or could be in a later dump.
         """
         carried = {name for member in whole.members for name in member["categories"]} if self.split else set()
-        return {name_key(whole.id), *(name_key(name) for name in carried if split_of(name) != "train")}
+        return {loose_key(whole.id), *(loose_key(name) for name in carried if split_of(name) != "train")}
 
     def _fault(self, whole: SetPart) -> str | None:
         if whole.missing and 2 * whole.missing >= whole.listed:

@@ -18,18 +18,21 @@ from sortal.storage import StoragePath
 from sortal.taxonomy.likeness import LikenessIndex, NamedTitles
 from sortal.taxonomy.names import name_key
 
-from ..bulk.worker import Stage
+from ..bulk.worker import Answer, Stage
 from ..inputs.known import KnownNames
 from ..runs.life_cycle import Job
 
 ALGORITHM = 3  # raised whenever the same set, models and settings would give other names
+_BEST_NAME = Answer("suggestions", lambda suggestions: suggestions[0]["name"])
 
 
 def naming_stages(naming: Naming) -> list[Stage]:
     method, compute = naming.method, naming.compute
     return [
         Stage("generator", partial(GeneratorActor, naming), CANDIDATES, method.generator_workload(compute)),
-        Stage("reranker", partial(RerankerActor, naming), SUGGESTIONS, method.ranker_workload(compute)),
+        Stage(
+            "reranker", partial(RerankerActor, naming), SUGGESTIONS, method.ranker_workload(compute), answer=_BEST_NAME
+        ),
     ]
 
 

@@ -70,7 +70,7 @@ def test_in_fp32_batch_and_member_order_do_not_matter(method):
 
 
 def test_the_packaged_model_names_the_examples(suggester):
-    found = suggester.suggest_many(SETS.values(), known=["bridges in london"])
+    found = suggester.suggest_many(SETS.values(), known=["bridges_in_London"])
     assert sum(name in [one.name for one in own] for name, own in zip(SETS, found)) >= 4
     assert [one.name for own in found for one in own if one.exists] == ["Bridges in London"]
     assert all(sum(one.score for one in own) <= 1 for own in found)
