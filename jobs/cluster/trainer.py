@@ -89,9 +89,7 @@ def default_workers(cluster: Cluster, compute: Compute) -> int:
         return 1
     capacity = cluster.capacity()
     if capacity.addable is None:
-        say(
-            f"The cluster has {capacity.gpus} GPU(s) now, and does not say how many it can add. For more, give --workers."
-        )
+        say(f"The cluster does not say how many GPUs it can add to its {capacity.gpus}. For more, give --workers.")
     return max(1, min(capacity.gpus, _MOST_DEFAULT_WORKERS))
 
 
