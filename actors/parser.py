@@ -7,7 +7,10 @@ from sortal.wikipedia.plain import plain_text
 
 
 class ParserActor:
-    """Adds `text` to a batch with `lead` and `namespaces`. With no namespaces, the lead is plain text already."""
+    """Adds `text` to a batch with `lead` and `namespaces`, whose links give no words.
+
+    With no namespaces, the lead is plain text already.
+    """
 
     def __init__(self, threads: int = 0) -> None:
         pass

@@ -1,5 +1,6 @@
 """`sortal ingest`: Wikipedia dumps to a corpus, its category tree, and the paper's three sets."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -8,12 +9,13 @@ from sortal.actors.parser import ParserActor
 from sortal.models.compute import Resources, Workload
 from sortal.schemas import TEXT
 from sortal.taxonomy.tree import SPLITS
-from sortal.wikipedia.wikitext import page_name
+from sortal.wikipedia.files import FoundDumps, find_dumps
 
 from ..bulk.parts import rows_in
+from ..bulk.source import short_names
 from ..bulk.worker import Stage
 from ..console import printable, say
-from ..inputs.dumps import Dumps, find_dumps
+from ..inputs.dumps import Dumps
 from ..report.page import render
 from ..report.rejects import rows_without_results
 from ..runs import refresh
@@ -23,7 +25,8 @@ from ..runs.options import BulkOptions
 from ..runs.record import Run
 from ..steps.category_sets import SetWriter, write_tree
 
-ALGORITHM = 1  # raised whenever the same lead would give other text
+ALGORITHM = 2  # raised whenever the same lead would give other text
+_MOST_FILES_NAMED = 100  # for each reason to skip them
 _PARSER = Stage("parser", ParserActor, TEXT, Workload(Resources(memory_gib=0.5), 20_000, 2000), holds_model=False)
 
 
@@ -36,17 +39,19 @@ class Options(BulkOptions):
 
 
 def run(options: Options) -> Run:
-    folder, files = OutputFolder(options, "ingest"), find_dumps(options.dumps)
-    folder.check_input(files, options.limit, Dumps.unit)
+    folder, found = OutputFolder(options, "ingest"), find_dumps(options.dumps)
+    folder.check_input(found.dumps, options.limit, Dumps.unit)
+    _say_skipped_files(found)
 
     with started(folder) as job:
-        dumps, tree = Dumps(files, job.scratch / "category-pages"), job.generation / "categories"
+        dumps, tree = Dumps(found.dumps, job.scratch / "set-aside"), job.generation / "categories"
         staged = refresh.read_input(job, dumps, options.limit)
+        _say_skipped_pages(dumps.count_skipped())
         refresh.require_fit_to_publish(job, staged, options.allow_shrink)
         job.pin({}, ALGORITHM)
         counts = refresh.write_results(job, staged, refresh.compute_missing(job, staged, [_PARSER]))
         with job.timed("sets"):
-            pages = job.runner.call(write_tree, dumps, options.root and page_name(options.root), tree)
+            pages = job.runner.call(write_tree, dumps, options.root, tree)
             writer = SetWriter(tree, options.members, options.layers, job.generation / "sets")
             sets = writer.write(job.runner, job.generation / "results", job.scratch / "memberships")
         counts = replace(counts, category_pages=pages, **{f"{split}_sets": sets[split] for split in SPLITS})
@@ -58,9 +63,22 @@ def run(options: Options) -> Run:
         job.publish(record, render("ingest", record, articles=articles, without_results=without_results))
 
     refresh.say_counts(counts, dumps.unit)
+    say(f"Category pages: {pages:,}.")
     say(f"Sets: {sets['train']:,} to train, {sets['validation']:,} to validate, {sets['test']:,} to test.")
     for article in articles[:3]:
         print(f"\n{printable(article['title'])}: {printable(article['text'], 80)}")
         print(f"  {printable('; '.join(article['categories']))}")
     refresh.print_where(record, folder.path)
     return record
+
+
+def _say_skipped_files(found: FoundDumps) -> None:
+    for reason, files in found.skipped.items():
+        names = ", ".join(printable(name, 200) for name in short_names(files)[:_MOST_FILES_NAMED])
+        rest = f" and {len(files) - _MOST_FILES_NAMED:,} more" if len(files) > _MOST_FILES_NAMED else ""
+        say(f"Skipped as {reason}: {names}{rest}")
+
+
+def _say_skipped_pages(counts: Counter[str]) -> None:
+    if counts:
+        say(f"Skipped pages: {'; '.join(f'{count:,} {reason}' for reason, count in counts.most_common())}.")

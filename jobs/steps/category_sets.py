@@ -14,6 +14,7 @@ from sortal.errors import InputError
 from sortal.hashing import digest
 from sortal.storage import StoragePath
 from sortal.taxonomy.tree import SPLITS, layers, split_of
+from sortal.wikipedia.site import page_name
 
 from ..bulk import shards
 from ..bulk.parts import write_part
@@ -27,9 +28,12 @@ _MEMBERSHIPS = pa.schema([("set", pa.string()), ("title", pa.string())])
 
 def write_tree(dumps: Dumps, root: str | None, folder: StoragePath) -> int:
     """Write the category pages, and the parents that have no page, each with its layer. Returns how many pages."""
-    pages = shards.distinct(dumps.read_category_pages(CATEGORY_PAGES.names), "name").to_pylist()
+    pages = dumps.read_category_pages(CATEGORY_PAGES.names).to_pylist()
     hidden = {page["name"] for page in pages if page["hidden"]}
     parents = {page["name"]: [parent for parent in page["parents"] if parent not in hidden] for page in pages}
+    if root:  # its first letter stays small only on a wiki that has such a category
+        as_written = page_name(root, capitalize=False)
+        root = as_written if any(as_written in above for above in parents.values()) else page_name(root)
     depths = layers({name: above for name, above in parents.items() if name not in hidden}, root)
     if root and len(depths) == 1:
         raise InputError(f"--root {root}: no category page of the dump names it as a parent")

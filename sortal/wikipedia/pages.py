@@ -1,119 +1,168 @@
-"""One record of any kind of dump, as an article or a category."""
+"""What a page of any kind of dump becomes: an article, a category, a template, or a skipped page."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 from . import wikitext
 from .housekeeping import is_disambiguation, is_hidden, is_maintenance
-from .wikitext import KEPT, UnclosedMarkup, page_name
+from .leads import LONGEST_LEAD, UnclosedMarkup, lead_of
+from .site import ARTICLES, CATEGORIES, TEMPLATES, Site
+from .transclusion import Definition, definition_of
 
-ARTICLES, FILES, CATEGORIES = 0, 6, 14  # namespaces
+LONGEST_TITLE = 1000  # characters; the wiki allows 255 bytes
+
+# Why pages are skipped, in the words that follow their number.
+REDIRECTS = "redirects"
+DISAMBIGUATION_PAGES = "disambiguation pages"
+OTHER_NAMESPACES = "in other namespaces"
+OLDER_COPIES = "older copies"
+NOT_WIKITEXT = "not wikitext"
+STUBS = "listed without their text, as in a stub dump"
+
+
+class Revision(NamedTuple):
+    """Which copy of a page this is. The time comes first, since an imported old revision gets a new id."""
+
+    timestamp: str = ""
+    id: int = 0
 
 
 @dataclass(frozen=True)
-class Site:
-    name: str = ""
-    namespaces: Mapping[int, str] = field(default_factory=dict)
+class RawPage:
+    """A page as a dump holds it."""
 
-    @cached_property
-    def category_prefixes(self) -> list[str]:
-        """Every wiki knows the English name too."""
-        return sorted({"Category", self.namespaces.get(CATEGORIES, "Category")})
-
-    @cached_property
-    def unseen(self) -> list[str]:
-        """The namespaces whose links show no words."""
-        return sorted(map(str.lower, {*self.category_prefixes, "File", "Image", self.namespaces.get(FILES, "File")}))
-
-    def bare(self, category: str) -> str:
-        prefix, _, rest = category.partition(":")
-        return page_name(rest if page_name(prefix) in self.category_prefixes else category)
+    site: Site
+    namespace: int
+    title: str
+    source: str  # wikitext
+    revision: Revision = Revision()
+    is_redirect: bool = False
+    # Of the rendered page, if the dump has that. Names have no prefix.
+    opening: str = ""
+    categories: list[str] | None = None
+    templates: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Article:
+    """A page in the main namespace. A redirect is one too, since it outdates the older copies of its title."""
+
     site: Site
     title: str
+    revision: Revision = Revision()
     lead: str = ""
-    is_wikitext: bool = False
+    is_wikitext: bool = False  # or else the lead is plain text
     categories: list[str] = field(default_factory=list)
-    revision: int = 0
-    fault: str | None = None
+    templates: list[str] = field(default_factory=list)  # that may add categories
+    fault: str | None = None  # why it is a reject
+    skipped_as: str | None = None
 
 
 @dataclass(frozen=True)
 class Category:
+    """A category's own page."""
+
+    site: Site
     name: str
+    revision: Revision
     parents: list[str]
+    templates: list[str]  # that may add parents
     redirect: str | None
     hidden: bool
 
 
-Page = Article | Category
+@dataclass(frozen=True)
+class Template:
+    """A template's own page."""
+
+    site: Site
+    name: str
+    revision: Revision
+    definition: Definition
 
 
-def page_of(
-    site: Site,
-    namespace: int,
-    title: str,
-    source: str,
-    revision: int = 0,
-    opening: str = "",
-    categories: Iterable[str] | None = None,
-    templates: Iterable[str] = (),
-    redirect: bool = False,
-) -> Page | None:
-    """None for any other page. `opening`, `categories` and `templates` are the rendered page's, if a dump has it."""
-    if namespace != CATEGORIES and (namespace != ARTICLES or redirect):
-        return None
-    source = wikitext.uncommented(source)
-    listed = wikitext.written_categories(source, site.category_prefixes) if categories is None else categories
-    names = set(map(page_name, listed))
-    marks = wikitext.template_names(source) | {name.lower() for name in (*templates, *names)}
-    kept = sorted(name for name in names if not is_maintenance(name))
-    if namespace == CATEGORIES:
-        name, target = site.bare(title), wikitext.category_redirect(source)
-        return Category(name, kept, target and site.bare(target), is_hidden(source, marks) or is_maintenance(name))
-    if is_disambiguation(title, source, marks) or source.lstrip()[:9].upper() == "#REDIRECT":
-        return None
-    try:
-        return Article(site, title, opening[:KEPT] or wikitext.lead_of(source), not opening, kept, revision)
-    except UnclosedMarkup as error:
-        return Article(site, title, revision=revision, fault=str(error))
+@dataclass(frozen=True)
+class Skipped:
+    """A page that nothing is taken from."""
+
+    reason: str
 
 
-def from_cirrus(record: Mapping[str, Any]) -> Page | None:
-    """Its `redirect` lists the page's aliases."""
-    source = record.get("source_text") or ""
-    return page_of(
-        Site(record.get("wiki", "")),
-        record["namespace"],
-        record["title"],
-        source,
-        record.get("version") or 0,
-        record.get("opening_text") or ("" if source else record.get("text") or ""),
-        record.get("category"),
-        [name.partition(":")[2] for name in record.get("template") or ()],
+Page = Article | Category | Template | Skipped
+
+
+def page_of(raw: RawPage) -> Page:
+    """Take from a page what the corpus needs."""
+    site = raw.site
+    if raw.namespace not in (ARTICLES, CATEGORIES, TEMPLATES):
+        return Skipped(OTHER_NAMESPACES)
+    if not 0 < len(raw.title.strip()) <= LONGEST_TITLE:
+        return Article(site, "", fault=f"the page has no title, or one of over {LONGEST_TITLE:,} characters")
+    source = wikitext.without_comments(raw.source)
+    if raw.namespace == TEMPLATES:
+        return Template(site, site.without_prefix(TEMPLATES, raw.title), raw.revision, definition_of(source, site))
+    if raw.namespace == CATEGORIES:
+        return _category_of(raw, source)
+    if raw.is_redirect or wikitext.redirect_target(source):
+        return Article(site, raw.title, raw.revision, skipped_as=REDIRECTS)
+    return _article_of(raw, wikitext.with_page_name(source, raw.title))
+
+
+class _Links(NamedTuple):
+    """A page's categories and templates."""
+
+    active_text: str
+    categories: set[str]
+    templates: set[str]
+    unexpanded_templates: list[str]  # whose categories are not among `categories`
+
+    @staticmethod
+    def of(raw: RawPage, source: str) -> _Links:
+        text = wikitext.active_part(source)
+        templates = wikitext.called_templates(text, raw.site).union(raw.templates)
+        if raw.categories is None:
+            return _Links(text, wikitext.written_categories(text, raw.site), templates, sorted(templates))
+        return _Links(text, {raw.site.name_in(CATEGORIES, name) for name in raw.categories} - {""}, templates, [])
+
+    @property
+    def topics(self) -> list[str]:
+        """List the categories that are not for maintenance."""
+        return sorted(name for name in self.categories if not is_maintenance(name))
+
+
+def _category_of(raw: RawPage, source: str) -> Category:
+    name = raw.site.without_prefix(CATEGORIES, raw.title)
+    links = _Links.of(raw, wikitext.with_page_name(source, name))
+    target = wikitext.category_redirect_target(links.active_text)
+    return Category(
+        site=raw.site,
+        name=name,
+        revision=raw.revision,
+        parents=links.topics,
+        templates=links.unexpanded_templates,
+        redirect=raw.site.without_prefix(CATEGORIES, target) if target else None,
+        hidden=is_hidden(links.active_text, links.templates, links.categories) or is_maintenance(name),
     )
 
 
-def from_enterprise(record: Mapping[str, Any]) -> Page | None:
-    namespace = record["namespace"]["identifier"]
-    categories, templates = ([one["name"] for one in record.get(part) or ()] for part in ("categories", "templates"))
-    prefixed = [record["name"], *categories] if namespace == CATEGORIES else categories
-    names = {CATEGORIES: prefixed[0].partition(":")[0]} if prefixed else {}
-    site = Site(record.get("is_part_of", {}).get("identifier", ""), names)
-    return page_of(
-        site,
-        namespace,
-        record["name"],
-        record.get("article_body", {}).get("wikitext") or "",
-        record.get("version", {}).get("identifier") or 0,
-        (record.get("abstract") or "").strip(),
-        map(site.bare, categories) if categories else None,
-        [name.partition(":")[2] for name in templates],
+def _article_of(raw: RawPage, source: str) -> Article:
+    site, links = raw.site, _Links.of(raw, source)
+    if raw.title.endswith("(disambiguation)") or is_disambiguation(
+        links.active_text, links.templates, links.categories, site.name
+    ):
+        return Article(site, raw.title, raw.revision, skipped_as=DISAMBIGUATION_PAGES)
+    try:
+        lead = raw.opening[:LONGEST_LEAD] or lead_of(source, site)
+    except UnclosedMarkup as error:
+        return Article(site, raw.title, raw.revision, fault=str(error))
+    return Article(
+        site=site,
+        title=raw.title,
+        revision=raw.revision,
+        lead=lead,
+        is_wikitext=not raw.opening,
+        categories=links.topics,
+        templates=links.unexpanded_templates,
     )

@@ -1,67 +1,37 @@
-"""Streaming the pages of a dump: XML, CirrusSearch or Enterprise, whole or in pieces that an index marks."""
+"""Streaming the pages of a dump, whole or in the pieces that its index marks."""
 
 from __future__ import annotations
 
-import contextlib
 import io
 import json
-import re
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
-from xml.etree import ElementTree
+from typing import IO, Any, NamedTuple
 
 import indexed_bzip2
-import pyarrow as pa
 
 from ..errors import InputError
-from ..storage import StoragePath, raise_if_outage
-from ..tables.decoding import MAX_LINE, lines
-from .pages import Article, Page, Site, from_cirrus, from_enterprise, page_of
+from ..storage import StoragePath
+from .files import (
+    START_BYTES,
+    Format,
+    compression_of,
+    dump_format,
+    format_of,
+    index_of,
+    open_decompressed,
+    reporting_damage,
+)
+from .json_pages import json_pages
+from .pages import Page, Skipped
+from .xml_pages import xml_pages
 
 PIECE_BYTES = 32 * 2**20  # compressed
-_BLOCK = 2**18
-_DAMAGE = OSError, EOFError, ValueError, RuntimeError, pa.ArrowException, ElementTree.ParseError, tarfile.TarError
-_ARCHIVES = (".tar", ".tar.gz")
-
-
-def is_dump(file: StoragePath) -> bool:
-    """By its name, which is all that tells it from the checksums and SQL tables beside it."""
-    return (
-        bool(re.search(r"\.(xml(-p\w+)?(-\w+)?|(nd)?jsonl?|tar)(\.(bz2|gz|zst))?$", file.name))
-        and "status" not in file.name
-    )
-
-
-def is_index(file: StoragePath) -> bool:
-    return "multistream-index" in file.name
-
-
-def index_of(dump: StoragePath) -> StoragePath | None:
-    name = dump.name.replace("multistream", "multistream-index")
-    beside = (dump.parent / one for one in (name, name.replace(".xml", ".txt")))
-    return next((file for file in beside if is_index(file) and file.is_file()), None)
-
-
-@contextlib.contextmanager
-def _reading(file: StoragePath) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise_if_outage(error)
-        raise InputError(f"{file} is truncated or damaged, so download it again: {error}") from None
-
-
-def is_xml(file: StoragePath) -> bool:
-    """Or else JSON. Anything else is refused."""
-    with _reading(file), file.fs.open_input_stream(file.path) as stream:
-        start = stream.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if b"<mediawiki" not in start[:200] and not start.startswith(b"{") and not file.name.endswith(_ARCHIVES):
-        raise InputError(f"{file} is not a dump: give MediaWiki XML, or CirrusSearch or Enterprise JSON")
-    return start.startswith(b"<")
+LONGEST_LINE = 128_000_000  # characters; a record may hold a page's whole HTML
+_BLOCK_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -72,91 +42,103 @@ class Piece:
     first_page: int = 1
     start: int = 0
     end: int | None = None
-    header: int = 0  # bytes of the first stream, which describes the site
+    header_bytes: int = 0  # of the first stream, which describes the site
 
     def pages(self) -> Iterator[tuple[int, Page]]:
-        """Articles and categories, each with its place among the file's pages or lines."""
-        with _reading(self.file):
-            pages = _xml_pages(self._blocks()) if is_xml(self.file) else _json_pages(self._lines())
-            yield from ((number, page) for number, page in enumerate(pages, self.first_page) if page)
+        """Give every page, with its place among the file's pages or lines."""
+        with reporting_damage(self.file):
+            numbered = enumerate(self._pages_and_gaps(), self.first_page)
+            yield from ((number, page) for number, page in numbered if page)
 
-    def _blocks(self) -> Iterator[bytes]:
+    def _pages_and_gaps(self) -> Iterator[Page | None]:
+        found = dump_format(self.file)
+        if found is Format.XML and compression_of(self.file) == "bz2":
+            yield from xml_pages(chain(self._bzip2_blocks(), [b"</mediawiki>"] if self.end else []))
+            return
+        with io.BufferedReader(open_decompressed(self.file), _BLOCK_BYTES) as stream:
+            yield from _archived_pages(stream) if found is Format.TAR else _pages_in(stream, found)
+
+    def _bzip2_blocks(self) -> Iterator[bytes]:
+        """Decompress five times as fast as libbz2, which would take most of the time."""
         with self.file.fs.open_input_file(self.file.path) as file:
             packed = file
-            if self.header:
+            if self.header_bytes:
                 size = (self.end or file.size()) - self.start
-                packed = io.BytesIO(file.read_at(self.header, 0) + file.read_at(size, self.start))
-            if self.file.name.endswith(".bz2"):  # five times as fast as libbz2, which would take most of the time
-                stream = indexed_bzip2.open(packed, parallelization=1)
-            else:
-                stream = self.file.fs.open_input_stream(self.file.path)
-            with stream:
-                yield from iter(lambda: stream.read(_BLOCK), b"")
-        if self.end:
-            yield b"</mediawiki>"
+                packed = io.BytesIO(file.read_at(self.header_bytes, 0) + file.read_at(size, self.start))
+            try:
+                with indexed_bzip2.open(packed, parallelization=1) as stream:
+                    yield from _blocks(stream)
+            except (ValueError, RuntimeError) as error:  # the library raises the storage's faults as these too
+                raise OSError(str(error)) from None
 
-    def _lines(self) -> Iterator[str]:
-        if not self.file.name.endswith(_ARCHIVES):
-            yield from lines(self.file, longest=8 * MAX_LINE)  # a record may hold a page's whole HTML
-            return
-        with self.file.fs.open_input_stream(self.file.path) as stream, tarfile.open(mode="r|", fileobj=stream) as tar:
-            for member in filter(None, map(tar.extractfile, tar)):
-                yield from map(bytes.decode, member)
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, _BLOCK_BYTES), b"")
+
+
+def _lines(stream: io.BufferedReader) -> Iterator[str]:
+    """Decode a stream as JSON is decoded: as UTF-8, unless its first bytes say otherwise."""
+    with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4])) as text:
+        for line in iter(partial(text.readline, LONGEST_LINE), ""):
+            if len(line) == LONGEST_LINE:
+                raise ValueError(f"a line has over {LONGEST_LINE:,} characters")
+            yield line
+
+
+def _pages_in(stream: io.BufferedReader, found: Format) -> Iterator[Page | None]:
+    return xml_pages(_blocks(stream)) if found is Format.XML else json_pages(_lines(stream))
+
+
+class _Member(io.RawIOBase):
+    """A file in an archive that is being streamed. The reader from `tarfile` fails if asked whether it can seek."""
+
+    def __init__(self, content: IO[bytes]) -> None:
+        self.content = content
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self.content.read(len(buffer))
+        buffer[: len(block)] = block
+        return len(block)
+
+
+def _archived_pages(stream: IO[bytes]) -> Iterator[Page | None]:
+    """Give the pages of each dump in a tar archive."""
+    with tarfile.open(mode="r|", fileobj=stream) as archive:
+        for entry in archive:
+            if entry.isfile() and (content := archive.extractfile(entry)):
+                member: io.BufferedReader = io.BufferedReader(_Member(content), START_BYTES)
+                found = format_of(member.peek(START_BYTES))
+                if found in (Format.XML, Format.JSON):
+                    yield from _pages_in(member, found)
+                else:
+                    yield Skipped(f"archived as {entry.name[:100]!r}, which is not a plain dump")
+    for _ in _blocks(stream):  # the checksum is at the end
+        pass
+
+
+class _StreamStart(NamedTuple):
+    first_page: int
+    offset: int
 
 
 def pieces(file: StoragePath, least: int) -> list[Piece]:
-    """At least about `least` of them, if an index allows it."""
+    """Cut a dump into at least about `least` pieces, if it has an index."""
     if not (index := index_of(file)):
         return [Piece(file)]
-    size, starts = file.size(), list[tuple[int, int]]()
-    with _reading(index):
-        for number, line in enumerate(lines(index), 1):
+    size, starts = file.size(), list[_StreamStart]()
+    piece_bytes = min(PIECE_BYTES, size // least)
+    with reporting_damage(index):
+        for number, line in enumerate(_lines(io.BufferedReader(open_decompressed(index), _BLOCK_BYTES)), 1):
             offset = line.partition(":")[0]
-            if offset.isdecimal() and (not starts or int(offset) > starts[-1][1] + min(PIECE_BYTES, size // least)):
-                starts.append((number, int(offset)))
-    with file.fs.open_input_file(file.path) as packed:
-        if not starts or any(start >= size or packed.read_at(3, start) != b"BZh" for _, start in starts):
+            if offset.isdecimal() and (not starts or int(offset) > starts[-1].offset + piece_bytes):
+                starts.append(_StreamStart(number, int(offset)))
+    with reporting_damage(file), file.fs.open_input_file(file.path) as packed:
+        if not starts or any(offset >= size or packed.read_at(3, offset) != b"BZh" for _, offset in starts):
             raise InputError(f"{file} is truncated, or {index.name} is the index of another dump")
-    ends = [*(start for _, start in starts[1:]), None]
-    return [Piece(file, number, start, end, starts[0][1]) for (number, start), end in zip(starts, ends)]
-
-
-def _xml_pages(blocks: Iterable[bytes]) -> Iterator[Page | None]:
-    parser: ElementTree.XMLPullParser = ElementTree.XMLPullParser(["start", "end"])
-    site, root, space = Site(), None, ""
-    for block in chain(blocks, [b""]):
-        parser.feed(block) if block else parser.close()
-        for event, element in parser.read_events():  # type: ignore[misc]
-            assert isinstance(element, ElementTree.Element)
-            if root is None:
-                root, space = element, element.tag.removesuffix("mediawiki")
-                page_tag, site_tag = f"{space}page", f"{space}siteinfo"
-            elif element.tag == page_tag and event == "end":
-                yield _xml_page(element, site, space)
-                root.clear()
-            elif element.tag == site_tag and event == "end":
-                names = {int(one.get("key", 0)): one.text or "" for one in element.iter(f"{space}namespace")}
-                site = Site(element.findtext(f"{space}dbname", ""), names)
-
-
-def _xml_page(page: ElementTree.Element, site: Site, space: str) -> Page | None:
-    latest = [page, *page.findall(f"{space}revision")][-1]
-    namespace, revision = int(page.findtext(f"{space}ns") or 0), int(latest.findtext(f"{space}id") or 0)
-    title, source = page.findtext(f"{space}title", ""), latest.findtext(f"{space}text", "")
-    return page_of(site, namespace, title, source, revision, redirect=page.find(f"{space}redirect") is not None)
-
-
-def _json_pages(records: Iterable[str]) -> Iterator[Page | None]:
-    whole = True
-    for line in records:
-        if line.isspace():
-            yield None
-            continue
-        try:
-            whole, record = line.endswith("\n"), json.loads(line)
-            whole = "index" not in record  # CirrusSearch puts such a line before each page
-            yield (from_cirrus if "title" in record else from_enterprise)(record) if whole else None
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            yield Article(Site(), "", fault="the line is not a CirrusSearch or Enterprise record")
-    if not whole:
-        raise EOFError("it ends in the middle of a record")
+    if not (header_bytes := starts[0].offset):  # the site is described in the same stream as the first pages
+        return [Piece(file)]
+    ends = [*(start.offset for start in starts[1:]), None]
+    return [Piece(file, start.first_page, start.offset, end, header_bytes) for start, end in zip(starts, ends)]

@@ -1,4 +1,4 @@
-"""The words that common templates put into a sentence. A dump holds only their calls."""
+"""The words that common templates put into a sentence. Many are programs, or are missing from a dump."""
 
 import calendar
 import re
@@ -6,21 +6,32 @@ from collections.abc import Callable, Sequence
 
 Render = Callable[[Sequence[str]], str]  # from the unnamed arguments
 
+_MONTHS = {str(number): name for number, name in enumerate(calendar.month_name)}
+_LINK_TO_WIKI = re.compile(r"w|wp|wikt|(wikipedia|wiki|wp|interwiki) ?link")
+_OTHER_LINK = re.compile(r"(?!dead|bare|broken|external).*link")
+
 
 def _measure(arguments: Sequence[str]) -> str:
-    """`5|to|7|km|mi` is "5 to 7 km", and `6|ft|2|in|m` is "6 ft 2 in"."""
-    said = list(arguments[:2])
+    """Write a measure in its first unit: `5|to|7|km|mi` is "5 to 7 km", and `6|ft|2|in|m` is "6 ft 2 in"."""
+    words = list(arguments[:2])
     for number, unit in zip(arguments[2::2], arguments[3::2]):
         if not re.match(r"[-−+]?[\d.,]", number):
             break
-        said += [number, unit]
-    return " ".join(said)
+        words += [number, unit]
+    return " ".join(words)
 
 
 def _date(arguments: Sequence[str]) -> str:
+    """Write `1990|5|04` as "4 May 1990"."""
     year, month, day = [*arguments, "", "", ""][:3]
-    month = calendar.month_name[int(month)] if month.isdecimal() and int(month[:3]) <= 12 else month
+    month = _MONTHS.get(month.lstrip("0"), month)
     return " ".join(filter(None, (day.lstrip("0"), month, year)))
+
+
+def _japanese_name(arguments: Sequence[str]) -> str:
+    """Give the English name of `English|kanji|rōmaji`, or else the rōmaji, or else the kanji."""
+    english, kanji, romaji = [*arguments, "", "", ""][:3]
+    return english or romaji or kanji
 
 
 def _ship(prefix: str) -> Render:
@@ -36,7 +47,8 @@ _BY_NAMES: dict[str, Render] = {
     "birth date, birth date and age, death date, death date and age, start date, start date and age, end date": _date,
     "lang, langx, rtl-lang, script": lambda arguments: "".join(arguments[1:2]),
     "transl, transliteration": lambda arguments: "".join(arguments[-1:]),
-    "lang-, nihongo, nowrap, nobr, small, smaller, big, abbr, tooltip, ill, interlanguage link, math, mvar, val, sic, "
+    "nihongo, nihongo foot, nihongo2, nihongo3, nihongo krt, japanese": _japanese_name,
+    "lang-, nowrap, nobr, small, smaller, big, abbr, tooltip, ill, interlanguage link, math, mvar, val, sic, "
     "em, strong, sc, smallcaps, nobold, noitalic, not a typo, proper name, date, flag, flagcountry, linktext, "
     "currency, angbr, vr, music, vanchor, visible anchor": lambda arguments: "".join(arguments[:1]),
     "chem, chem2": "".join,
@@ -57,16 +69,33 @@ _BY_NAMES: dict[str, Render] = {
 _INLINE = {name: render for names, render in _BY_NAMES.items() for name in names.split(", ")}
 
 
-def _key(name: str) -> str:
-    name = name.strip().replace("_", " ").lower()
+def _table_name(name: str) -> str:
+    """Spell a template's name as the tables here do."""
+    name = name.replace("_", " ").strip().lower().removeprefix("template:")
     return "lang-" if name.startswith("lang-") else name
 
 
 def is_inline(name: str) -> bool:
-    return _key(name) in _INLINE or _key(name).startswith("formatnum:")
+    """Whether a template is a common one that always gives words of a sentence."""
+    return _table_name(name) in _INLINE or _table_name(name).startswith("formatnum:")
+
+
+def is_known(name: str) -> bool:
+    """Whether `rendered` has words for a template."""
+    table_name = _table_name(name)
+    return is_inline(name) or bool(_LINK_TO_WIKI.fullmatch(table_name) or _OTHER_LINK.fullmatch(table_name))
 
 
 def rendered(name: str, arguments: Sequence[str]) -> str:
-    if _key(name).startswith("formatnum:"):
-        return name.partition(":")[2]
-    return _INLINE[_key(name)](arguments) if is_inline(name) else ""
+    """Give a template's words, from its unnamed arguments. An unknown template has none."""
+    table_name = _table_name(name)
+    if table_name.startswith("formatnum:"):
+        return name.rpartition(":")[2]
+    if table_name in _INLINE:
+        return _INLINE[table_name](arguments)
+    target, label = [*arguments, "", ""][:2]
+    if _LINK_TO_WIKI.fullmatch(table_name):
+        return label or target
+    if _OTHER_LINK.fullmatch(table_name):
+        return label if re.search(r"[^\W\d]{2}", label) and not label.endswith("px") else target  # or it is a size
+    return ""
