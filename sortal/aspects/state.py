@@ -82,9 +82,8 @@ class TaggerState:
         """Hash all that decides its labels."""
         weights = {name: weight.tobytes().hex() for name, weight in self.weights.items()}
         names = [(aspect.name, aspect.catch_all) for aspect in self.aspects]
-        return fingerprint(
-            names, self.settings.template, self.model.revision, self.languages, weights, asdict(self.embedding)
-        )
+        unusual = [] if self.embedding == Embedding() else [asdict(self.embedding)]
+        return fingerprint(names, self.settings.template, self.model.revision, self.languages, weights, *unusual)
 
     def write(self, folder: StoragePath, tuned_model: Any = None) -> None:
         """Write the tagger into a new folder, its card last. A model that is tuned, or not on the hub, goes with it."""

@@ -90,7 +90,7 @@ def check_choices(device: str, precision: str) -> None:
     if device not in DEVICES or precision not in PRECISIONS:
         raise InputError(f"device is one of {DEVICES} and precision one of {PRECISIONS}: got {device}, {precision}")
     if (device, precision) == ("cuda", "int8"):
-        raise InputError("int8 is for CPUs: on a GPU, use --precision bf16 or fp32")
+        raise InputError("int8 is for CPUs: give --device cpu, or on a GPU use --precision bf16 or fp32")
 
 
 def core_count(threads: int) -> int:
