@@ -75,7 +75,7 @@ def run(options: Options) -> Run:
         counts = refresh.write_results(job, staged, refresh.compute_missing(job, staged, [scorer]))
         with job.timed("report"):
             sample = job.generation / "sample.parquet"
-            job.runner.call(write_sample, staged, job.generation / "cache", scorer, tagger.aspects, sample)
+            write_sample(job.runner, staged, job.generation / "cache", scorer, tagger.aspects, sample)
             record = job.record(
                 counts,
                 keep=list(options.keep),

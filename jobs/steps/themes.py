@@ -19,7 +19,7 @@ from sortal.storage import StoragePath
 from ..bulk.parts import rows_in
 from ..console import printable
 
-ALGORITHM = 1  # raised whenever the same sample and model would give other themes
+ALGORITHM = 2  # raised whenever the same sample and model would give other themes
 THEMES = pa.schema(
     {"name": pa.string(), "description": pa.string(), "size": pa.int64(), "examples": NAMES, "new": pa.bool_()}
 )
@@ -65,5 +65,12 @@ def themes_in_sample(
     compute: Compute,
     threads: int,
 ) -> list[Theme]:
-    reviews = [TaggedReview(row["text"], row["evidence"]) for row in rows_in(sample)]
-    return find_themes(reviews, aspects, Encoder(model, compute, threads), declined)
+    return find_themes(read_sample(sample), aspects, Encoder(model, compute, threads), declined)
+
+
+def read_sample(sample: StoragePath) -> list[TaggedReview]:
+    """Read the reviews that a run of `tag` kept. In a run of format 1 they have no weights, and count alike."""
+    return [
+        TaggedReview(row["text"], row["evidence"], row.get("weight", 1), row.get("is_frequent", False))
+        for row in rows_in(sample)
+    ]

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..language.cleaning import clean, text_fault
+from ..language.decoration import plain_letters, undecorated
 from ..language.detection import foreign_language
-from ..language.passages import passages
+from ..language.passages import typed_passages
 from ..schemas import tags_schema
 from .state import TaggerState
 
@@ -34,15 +35,15 @@ class Scorer(ABC):
         """Give a row of `tags_schema` for each text. A text that cannot be scored has only its `reason`."""
         cleaned = [clean(text) for text in texts]
         reasons = [review_fault(text, self.state.languages) for text in cleaned]
-        reviews = [passages(text) for text, reason in zip(cleaned, reasons) if not reason]
+        reviews = [typed_passages(text) for text, reason in zip(cleaned, reasons) if not reason]
         table = self._tag_passages(reviews) if reviews else tags_schema(self.state.aspect_names).empty_table()
         is_rejected = np.array([reason is not None for reason in reasons], bool)
         table = table.take(pa.array(np.cumsum(~is_rejected) - 1, mask=is_rejected))
         return table.set_column(table.num_columns - 1, "reason", pa.array(reasons, pa.string()))
 
     def _tag_passages(self, reviews: list[list[str]]) -> pa.Table:
-        every_passage = pa.array([passage for review in reviews for passage in review])
-        distinct = every_passage.dictionary_encode()
+        typed = [passage for review in reviews for passage in review]
+        distinct = pa.array([undecorated(passage) for passage in typed]).dictionary_encode()
         scores = self.score(distinct.dictionary.to_pylist())[distinct.indices.to_numpy()]  # (passages, classes)
         starts = np.cumsum([0, *map(len, reviews[:-1])])
         pooled, present = self.pool(scores, starts)
@@ -52,7 +53,7 @@ class Scorer(ABC):
         ranking = np.argsort(-(pooled + present), axis=1, kind="stable")  # labels first, and the best first
         review_of_label, rank_of_label = np.nonzero(np.take_along_axis(present, ranking, 1))
         labels = ranking[review_of_label, rank_of_label]
-        evidence = every_passage.take(_best_passages(scores, starts)[review_of_label, labels])
+        evidence = pa.array(typed).take(_best_passages(scores, starts)[review_of_label, labels])
         offsets = pa.array(np.r_[0, np.cumsum(present.sum(1))], pa.int32())
         names = pa.array(self.state.aspect_names)
         columns = {
@@ -69,7 +70,7 @@ def review_fault(text: str, languages: Sequence[str]) -> str | None:
     """Say why a model that knows these languages cannot score a cleaned review."""
     if fault := text_fault(text):
         return fault
-    language = foreign_language(text, languages)
+    language = foreign_language(plain_letters(text), languages)
     return language and f"the text is in {language}, which the model does not know: give --model a multilingual one"
 
 

@@ -14,6 +14,7 @@ from ..aspects.default.teaching import BACKGROUND, seeds
 from ..aspects.definitions import Aspect
 from ..aspects.words import telling_words, words_of
 from ..language.cleaning import clean
+from ..language.decoration import undecorated
 from ..language.english import EVERYDAY_NOUNS, part_of_speech
 from ..language.passages import passages
 from ..models.encoder import Encoder, normalised
@@ -32,6 +33,8 @@ _EVERYDAY = wording(EVERYDAY_NOUNS)
 class TaggedReview(NamedTuple):
     text: str
     evidence: Sequence[str]  # the sentences that an aspect caught
+    weight: float = 1  # the rows of the input that it stands for
+    is_frequent: bool = False  # it was taken for its many copies, not by chance, and so stands only for those
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def find_themes(
     most: int = MOST_THEMES,
 ) -> list[Theme]:
     """Find themes, best first. Each takes its passages from those that the themes before it left."""
-    sample = _Sample(reviews)
+    sample = _Sample([TaggedReview(*review) for review in reviews])
     nouns = _common_nouns(sample.texts, {wording(aspect.name) for aspect in aspects})
     if not nouns:
         return []
@@ -88,26 +91,36 @@ def find_themes(
 
 
 class _Sample:
-    """The distinct passages of the first reviews."""
+    """The distinct passages of the first reviews, and the share of all reviews that each of those stands for."""
 
-    def __init__(self, reviews: Iterable[TaggedReview]) -> None:
+    def __init__(self, reviews: Sequence[TaggedReview]) -> None:
         self.reviews_with: dict[str, list[int]] = defaultdict(list)
         self.caught: set[str] = set()
-        self.reviews = 0
-        for text, evidence in reviews:
-            self.reviews += 1
-            self.caught.update(evidence)
-            for passage in passages(clean(text))[:100]:
-                self.reviews_with[passage].append(self.reviews)
-            if len(self.reviews_with) >= MOST_PASSAGES:
-                break
+        self.shares: list[float] = []
+        total = sum(review.weight for review in reviews)
+        self._read([review for review in reviews if review.is_frequent], total, MOST_PASSAGES // 2)
+        self._read([review for review in reviews if not review.is_frequent], total, MOST_PASSAGES)
         self.texts = list(self.reviews_with)
+
+    def _read(self, reviews: Sequence[TaggedReview], total_weight: float, most_passages: int) -> None:
+        """Add reviews until the sample has that many passages. Those that are read stand for the others too."""
+        weights: list[float] = []
+        for review in reviews:
+            self.caught.update(map(undecorated, review.evidence))
+            for passage in passages(clean(review.text))[:100]:
+                self.reviews_with[passage].append(len(self.shares) + len(weights))
+            weights.append(review.weight)
+            if len(self.reviews_with) >= most_passages:
+                break
+        if weights:
+            scale = sum(review.weight for review in reviews) / sum(weights) / total_weight
+            self.shares += [scale * weight for weight in weights]
 
     def theme(self, name: str, is_member: np.ndarray, cosines: np.ndarray) -> Theme:
         members = [self.texts[row] for row in sorted(np.flatnonzero(is_member), key=lambda row: -cosines[row])]
         words = telling_words(self.texts, is_member[:, None])[0][:8] or [name]
-        share = len({review for passage in members for review in self.reviews_with[passage]}) / self.reviews
-        return Theme(name, words, share, members)
+        reviews = {review for passage in members for review in self.reviews_with[passage]}
+        return Theme(name, words, sum(self.shares[review] for review in reviews), members)
 
 
 class _Space:

@@ -148,6 +148,15 @@ ABBREVIATIONS = frozenset(
         "p.m",
     ]
 )
+BEFORE_NUMBERS = frozenset("no nr rs ch pg pp ver min max apt fig rev ref".split())  # abbreviations, as in "No.5"
+SHORT_OPENING_WORDS = frozenset("a i an he if it my no ok so we".split())  # that open sentences
+DANGLING_WORDS = frozenset(  # that a sentence seldom ends with
+    """a an the my our your their its i we they he she is are was were and or but of to for with from at very really
+    just quite absolutely""".split()
+)
+CONTINUING_WORDS = frozenset(  # that a sentence seldom opens with
+    "is are was were has have had and or but of to for with from at in on by as than that which because".split()
+)
 EVERYDAY_NOUNS = """
     anyone someone everyone anything something everything nothing thing item product unit person people one bit lot
     kind sort type way part reason fact point case minute hour day week month year time today review reviewer rating
