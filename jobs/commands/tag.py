@@ -76,7 +76,7 @@ def run(options: Options) -> Run:
         refresh.require_few_results_lost(job, staged, counts, options.allow_shrink)
         with job.timed("report"):
             sample = job.generation / "sample.parquet"
-            job.runner.call(write_sample, staged, job.generation / "cache", scorer, tagger.aspects, sample)
+            write_sample(job.runner, staged, job.generation / "cache", scorer, tagger.aspects, sample)
             record = job.record(
                 counts,
                 keep=list(options.keep),
