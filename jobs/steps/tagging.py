@@ -23,7 +23,7 @@ from ..bulk import shards
 from ..bulk.shards import Bucket, Shard
 from ..bulk.staging import Staged
 from ..bulk.tasks import Runner
-from ..bulk.worker import KEYED, Stage
+from ..bulk.worker import KEYED, Answer, Stage
 
 ALGORITHM = 3  # raised whenever the same review, tagger and settings would give other labels
 _SAMPLED_REVIEWS = 10_000
@@ -33,7 +33,11 @@ _FREQUENT_REVIEWS = 500
 def scorer_stage(tagger: TaggerState, compute: Compute, batch_tokens: int | None) -> Stage:
     workload = tagging_method(tagger.settings.method).workload(compute)
     return Stage(
-        "scorer", partial(ScorerActor, tagger, compute, batch_tokens), tags_schema(tagger.aspect_names), workload
+        "scorer",
+        partial(ScorerActor, tagger, compute, batch_tokens),
+        tags_schema(tagger.aspect_names),
+        workload,
+        answer=Answer("labels", set),
     )
 
 

@@ -1,0 +1,1 @@
+"""Fuzzers for the readers: each input must give rows or a one-line error."""
