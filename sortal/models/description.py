@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import yaml
 
@@ -57,7 +57,7 @@ def _pooling(folder: Path, name: str) -> Pooling:
     config = read_config(found[0]) if found else {}
     flags = [flag for flag, is_set in config.items() if flag.startswith("pooling_mode_") and is_set]
     named = config.get("pooling_mode") or [_POOLING_OF_FLAG.get(flag, flag) for flag in flags] or "mean"
-    modes = [named] if isinstance(named, str) else named
+    modes: list[Any] = [named] if isinstance(named, str) else named
     if len(modes) > 1 or modes[0] not in _POOLING_OF_FLAG.values():
         raise InputError(
             f"{name} pools by {' and '.join(modes)}: give a model with mean, CLS, max or last-token pooling"
