@@ -121,8 +121,9 @@ def first_filled(files: Sequence[StoragePath]) -> StoragePath:
 
 def short_names(files: Sequence[StoragePath]) -> list[str]:
     """Give each file's path from the folder that holds them all."""
-    root = os.path.commonpath([file.parent.path for file in files])
-    return [os.path.relpath(file.path, root) for file in files]
+    paths = [os.path.join("/", file.path) for file in files]  # a URI's starts with its bucket
+    root = os.path.commonpath(list(map(os.path.dirname, paths)))
+    return [os.path.relpath(path, root) for path in paths]
 
 
 def in_batches(rows: Iterable[Row], size: Callable[[Row], int]) -> Iterator[list[Row]]:
