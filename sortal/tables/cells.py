@@ -1,16 +1,40 @@
 """The value of one cell, whichever format held it."""
 
 import ast
+import contextlib
 import json
+import re
 import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
 
+# What databases, data frames and spreadsheets write for a missing value, and people never use as a name or an id.
+_MISSING = frozenset(["NULL", "null", "NaN", "nan", "NaT", "<NA>", "#N/A", "\\N"])
+# These are no review either, in any case.
+_PLACEHOLDERS = frozenset(
+    [*map(str.lower, _MISSING), "none", "na", "n/a", "nil", "(null)", "[null]", "<null>", "undefined"]
+) | {"#value!", "#ref!", "#name?", "#div/0!", "#null!", "#num!", "#error!"}
+_LONGEST_PLACEHOLDER = max(map(len, _PLACEHOLDERS))
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_LIST_ITEM = re.compile(rf"(?:np\.str_\(|u)?({_QUOTED})\)?|(-?\d[\d.]*+)|None|nan")
+_LIST_ITEMS = re.compile(rf"\s*+(?:(?:{_LIST_ITEM.pattern})[\s,]*+)*+")
+
+
+def fold(name: str) -> str:
+    """Drop the differences of case and spacing from a column's or a label's name."""
+    return " ".join(name.split()).casefold()
+
+
+def is_placeholder(text: str) -> bool:
+    """Tell whether a text only stands for a missing one, as `NULL` does."""
+    return len(text) <= _LONGEST_PLACEHOLDER and text.lower() in _PLACEHOLDERS
+
 
 def as_text(value: Any) -> str:
-    """A cell as trimmed text. A missing value is empty."""
+    """Give a cell as trimmed text. A missing value is empty, and bytes that are not UTF-8 are hexadecimal."""
     if isinstance(value, str):
         if not value.isascii():  # JSON can spell half of an emoji, which UTF-8 cannot hold
             value = unicodedata.normalize("NFC", value.encode(errors="replace").decode())
@@ -18,7 +42,7 @@ def as_text(value: Any) -> str:
     if value is None or value != value:
         return ""
     if isinstance(value, bytes):
-        return as_text(value.decode())
+        return as_text(value.decode()) if is_utf8(value) else value.hex()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, (list, dict, bool)):
@@ -26,12 +50,26 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def as_id(value: Any) -> str:
+    """Give a cell as an id, which is empty if the cell only stands for a missing one."""
+    text = as_text(value)
+    return "" if text in _MISSING else text
+
+
+def is_utf8(data: bytes) -> bool:
+    """Tell whether bytes are text."""
+    return data.decode(errors="ignore").encode() == data
+
+
 def as_list(value: Any) -> list[str] | None:
-    """A cell as a list: a real one, one written as in JSON or Python, or names joined by `;`. None if it is blank."""
+    """Give a cell as a list, or None if it is blank.
+
+    The cell is a real list, one written as JSON, Python or NumPy write them, or names joined by `;`.
+    """
     if hasattr(value, "tolist"):
         value = value.tolist()
     if not isinstance(value, (list, tuple)):
-        text = as_text(value)
+        text = as_id(value)
         if not text:
             return None
         value = _written_list(text)
@@ -39,17 +77,22 @@ def as_list(value: Any) -> list[str] | None:
 
 
 def _written_list(text: str) -> list[Any]:
-    if text[0] == "[" and text[-1] == "]":
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                return list(parse(text))
-            except (ValueError, SyntaxError, TypeError, RecursionError):
-                continue
+    brackets, inside = text[0] + text[-1], text[1:-1]
+    is_quoted = inside.lstrip().startswith(("'", '"'))
+    if brackets == "[]":
+        with contextlib.suppress(ValueError, RecursionError):
+            return list(json.loads(text))
+    if (brackets == "[]" or (brackets in ("()", "{}") and is_quoted)) and _LIST_ITEMS.fullmatch(inside):
+        # Item by item, since Python would join the strings of ['a' 'b'], which is how NumPy writes an array.
+        with contextlib.suppress(ValueError, SyntaxError):
+            return [ast.literal_eval(quoted) if quoted else number for quoted, number in _LIST_ITEM.findall(inside)]
+    if (text[0] == "[" and is_quoted) or (brackets == "[]" and "," in inside and "]" not in inside):
+        raise InputError(f"the list {text[:60]!r} is cut short or badly quoted: write it as JSON, or join it by ;")
     return text.split(";")
 
 
 def records(table: Any) -> list[Mapping[str, Any]]:
-    """The rows of a pandas or Arrow table, or of a list of dicts."""
+    """Give the rows of a pandas or Arrow table, or of a list of dicts."""
     if hasattr(table, "to_pylist"):
         table = table.to_pylist()
     elif hasattr(table, "to_dict"):
