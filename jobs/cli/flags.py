@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sortal.models.compute import DEVICES, PRECISIONS
+from sortal.tables.reading import DATE_ORDERS, QUOTED_ROWS
 
 from ..runs.options import flag_of
 
@@ -57,6 +58,7 @@ def tag(flags: Flags) -> None:
     flags.add("tagger", "a folder from `sortal fit`, in place of --aspects", metavar="DIR")
     flags.add("refit", "fit again, though nothing changed")
     flags.add("latest_by", "of rows with one id, keep the latest", metavar="COLUMN")
+    flags.add("reading.date_order", "of --latest-by dates such as 01/02/2024", choices=DATE_ORDERS)
     _fitting(flags)
     _keep(flags)
     _bulk_with_models(flags)
@@ -205,6 +207,10 @@ def _review_columns(flags: Flags, record: str) -> None:
 def _reading(flags: Flags) -> Flags:
     reading = flags.group("reading tables")
     reading.add("reading.encoding", "of text with no byte-order mark")
+    reading.add("reading.header_row", "the header's row, where the rows above it look like a table", type=int)
+    reading.add("reading.sheets", "read this sheet of a workbook", flag="--sheet", action="append", metavar="NAME")
+    reading.add("reading.quoted_rows", "where a quoted cell seems to hold whole rows", choices=QUOTED_ROWS)
+    reading.add("reading.short_rows", "a row with too few cells only leaves out empty ones at its end")
     return reading
 
 

@@ -1,21 +1,40 @@
 """The right names of sets, for `evaluate`."""
 
-from sortal.tables import Reading, Table, as_list, as_text
+from collections.abc import Iterator
+
+from sortal.errors import InputError
+from sortal.tables import Reading, Remarks, Table, as_text
 
 from .corpus import SetColumns
 from .ingested import corpus_files
+from .known import listed_names
+from .remarks import say_remarks
 
 
 def read_gold_names(location: str, columns: SetColumns, reading: Reading) -> dict[str, str]:
     """Read each set's right name, by its id. In a corpus, each category is a set of its own name."""
     gold: dict[str, str] = {}
+    places_without_name: dict[str, str] = {}
+    remarks = Remarks()
     for file in corpus_files(location):
         sets, corpus = Table(file, columns.set, reading), Table(file, columns.categories, reading)
         if not sets.has(columns.set) and corpus.has(columns.categories):
-            rows = corpus.sound_rows([columns.categories])
-            gold.update((name, name) for _, (categories,) in rows for name in as_list(categories) or ())
-        else:
-            sets.require({columns.set: "--set-column", columns.category: "--category-column"})
-            rows = sets.sound_rows([columns.set, columns.category])
-            gold.update((as_text(set_id), as_text(name)) for _, (set_id, name) in rows if as_text(name))
+            gold.update((name, name) for name in listed_names(corpus, remarks))
+            continue
+        for place, set_id, name in _named_sets(sets, columns):
+            if not (set_id and name):
+                places_without_name.setdefault(set_id, place)
+            elif gold.setdefault(set_id, name) != name:
+                raise InputError(f"{place}: the set {set_id!r} is named both {gold[set_id]!r} and {name!r}: keep one")
+    for set_id, place in places_without_name.items():
+        if set_id not in gold:
+            remarks.add("Skipped gold sets that lack an id or a name", place)
+    say_remarks([remarks])
     return gold
+
+
+def _named_sets(table: Table, columns: SetColumns) -> Iterator[tuple[str, str, str]]:
+    """Read each row's place, set and name."""
+    table.require({columns.set: "--set-column", columns.category: "--category-column"})
+    for number, (set_id, name) in table.sound_rows([columns.set, columns.category]):
+        yield table.place(number), as_text(set_id), as_text(name)

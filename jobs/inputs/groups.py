@@ -48,12 +48,15 @@ _GROUPS = pa.schema(
 
 @dataclass(frozen=True)
 class MinedGroups:
+    """The chosen groups, with the corpus that they come from."""
+
     file: StoragePath  # of `Group` rows, best first
     articles: list[Shard]
     entities: int
     category_names: StoragePath  # a folder with the names that entities carry
 
     def as_sets(self) -> Sets:
+        """Give the groups as an input to the bulk path."""
         return Sets([self.file], Shape.TITLES, corpus=self.articles, unit="groups")
 
 
@@ -85,7 +88,7 @@ def _index(
     articles: Sequence[Shard], bucket: Bucket, folder: StoragePath, names: StoragePath, frequencies_file: StoragePath
 ) -> _IndexedBucket:
     """File a bucket's entities under their anchors. The first bucket is also the sample for the frequencies."""
-    entities = [entity for entity in latest_articles(articles, bucket)["entity"].to_pylist() if entity["title"]]
+    entities = latest_articles(articles, bucket)["entity"].to_pylist()
     profiles = list(map(profile_of, entities))
     carried = sorted({name for entity in entities for name in entity["categories"]})
     write_part(pa.table({"name": pa.array(carried, pa.string())}), names, bucket.start)

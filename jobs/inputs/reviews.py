@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sortal.aspects.examples import ReviewColumns, review_text
+from sortal.aspects.examples import ReviewColumns, review_text, why_no_text
 from sortal.errors import InputError
 from sortal.hashing import digest
 from sortal.language.cleaning import text_fault
 from sortal.schemas import TEXT
 from sortal.storage import StoragePath
-from sortal.tables import Reading, Table, as_text, find_files
+from sortal.tables import Reading, Remarks, Table, as_text, find_files, first_table
+from sortal.tables.cells import as_id
+from sortal.tables.moments import Moment, read_moment
 
 from ..bulk import shards
-from ..bulk.source import COMMON, Gathered, NumberedFile, file_groups, first_filled, in_batches, short_names, table_of
+from ..bulk.source import COMMON, Gathered, NumberedFile, file_groups, in_batches, short_names, table_of
 from ..bulk.tasks import Runner
+from .remarks import Remarked, count_repeats, join_and_say, say_remarks
 
-_SCHEMA = pa.schema([*COMMON, *TEXT, ("latest", pa.float64())])
+_SCHEMA = pa.schema([*COMMON, *TEXT, ("number", pa.float64()), ("timestamp", pa.float64())])
+_NO_MOMENT = Moment()
 
 
 class _Review(NamedTuple):
@@ -36,11 +40,14 @@ class _Review(NamedTuple):
     reason: str | None
     kept: list[str]
     text: str
-    latest: float | None
+    number: float | None  # this and the next are the `Moment` of `--latest-by`
+    timestamp: float | None
 
 
 @dataclass(frozen=True)
 class Reviews:
+    """Tables with a row for each review."""
+
     files: Sequence[StoragePath]
     columns: ReviewColumns
     reading: Reading
@@ -64,59 +71,86 @@ class Reviews:
     ) -> Reviews:
         """Find the files, and check the first one's columns."""
         files = find_files(location)
-        table = Table(first_filled(files), columns.text[0], reading)
+        table = first_table(files, columns.text[0], reading)
         wanted = dict.fromkeys(columns.text, "--text-column") | dict.fromkeys(keep, "--keep")
-        if columns.id != ReviewColumns.id or latest_by:
+        if columns.id not in (ReviewColumns.id, "") or latest_by:
             wanted[columns.id] = "--id-column"
         table.require(wanted | ({latest_by: "--latest-by"} if latest_by else {}))
         return Reviews(files, columns, reading, tuple(keep), latest_by, table.has(columns.id))
 
     def gather(self, runner: Runner, folder: StoragePath, limit: int | None) -> Gathered:
         groups = file_groups(self.files, runner.width(), limit)
-        return Gathered.join(runner.map(self._gather, [(group, folder, limit) for group in groups]))
+        gathered = join_and_say(runner.map(self._gather, [(group, folder, limit) for group in groups]))
+        if self.latest_by:
+            counted = (_SCHEMA.field("id"), "id", "Skipped rows whose id has a later row")
+            calls = [(gathered.shards, bucket, *counted) for bucket in shards.buckets(gathered.shards)]
+            say_remarks(runner.map(count_repeats, calls))
+        return gathered
 
     def merge(self, rows: pa.Table) -> pa.Table:
         """Keep every row or, with `--latest-by`, the latest with each id."""
         if not self.latest_by:
             return rows
-        return shards.distinct(rows.sort_by([("latest", "descending"), ("order", "descending")]), "id")
+        by_latest = [("latest", "descending"), ("order", "descending")]
+        ordered = rows.append_column("latest", _comparable_moments(rows)).sort_by(by_latest)
+        return shards.distinct(ordered.drop_columns("latest"), "id")
 
-    def _gather(self, files: list[NumberedFile], folder: StoragePath, limit: int | None) -> Gathered:
-        batches = in_batches(islice(self._read(files), limit), lambda review: len(review.text) + 200)
-        return Gathered.write((table_of(batch, _SCHEMA) for batch in batches), folder, files[0].number)
+    def _gather(self, files: list[NumberedFile], folder: StoragePath, limit: int | None) -> Remarked:
+        remarks, names = Remarks(), short_names(self.files)
+        reviews = (review for file in files for review in self._read(file, names[file.number], remarks))
+        batches = in_batches(islice(reviews, limit), lambda review: len(review.text) + 200)
+        tables = (table_of(batch, _SCHEMA) for batch in batches)
+        return Remarked(Gathered.write(tables, folder, files[0].number), remarks)
 
-    def _read(self, files: list[NumberedFile]) -> Iterator[_Review]:
-        names, texts = short_names(self.files), self.columns.text
+    def _read(self, numbered: NumberedFile, short_name: str, remarks: Remarks) -> Iterator[_Review]:
+        table, texts = self._checked_table(numbered.file, remarks), self.columns.text
         wanted = [self.columns.id, self.latest_by, *texts, *self.keep]
-        for numbered in files:
-            table = Table(numbered.file, texts[0], self.reading)
-            table.require(dict.fromkeys(texts, "--text-column"), or_empty=True)
-            for number, cells in table.rows(wanted):
-                order, reason = numbered.order(number), cells if isinstance(cells, str) else None
-                id_cell, latest_cell, *others = [None] * len(wanted) if reason else list(cells)
-                given_id, text = as_text(id_cell), review_text(others[: len(texts)])
-                if reason := reason or text_fault(text):
-                    text = ""
-                key = digest(text or str(order))
-                kept = list(map(as_text, others[len(texts) :]))
-                latest = _moment(latest_cell, f"{numbered.file}, row {number}") if self.latest_by else None
-                identifier = given_id or f"{names[numbered.number]}:{number}"
-                yield _Review(
-                    0, order, identifier, digest(given_id) if given_id else key, key, reason, kept, text, latest
-                )
+        text_cells, kept_cells = slice(2, 2 + len(texts)), slice(2 + len(texts), None)
+        for number, cells in table.rows(wanted, remarks):
+            order, reason = numbered.order(number), None
+            if isinstance(cells, str):
+                reason, cells = cells, [None] * len(wanted)
+            given_id, text = as_id(cells[0]), review_text(cells[text_cells])
+            if not given_id and self.has_ids and not reason:
+                remarks.add("Rows with no id, which are known by their file and row", table.place(number))
+            if reason := reason or (text_fault(text) if text else why_no_text(cells[text_cells])):
+                text = ""
+            key = digest(text or str(order))
+            identifier, identity = given_id or f"{short_name}:{number}", digest(given_id) if given_id else key
+            kept = list(map(as_text, cells[kept_cells])) if self.keep else []
+            moment = self._moment(cells[1], table, number) if self.latest_by else _NO_MOMENT
+            yield _Review(0, order, identifier, identity, key, reason, kept, text, moment.number, moment.timestamp)
+
+    def _checked_table(self, file: StoragePath, remarks: Remarks) -> Table:
+        """Open a file, and check that it has the columns that the first one has."""
+        table = Table(file, self.columns.text[0], self.reading)
+        needed = dict.fromkeys(self.columns.text, "--text-column")
+        table.require(needed | ({self.latest_by: "--latest-by"} if self.latest_by else {}), or_empty=True)
+        if table.columns() and table.has(self.columns.id) != self.has_ids:
+            first = first_table(self.files, table.anchor, self.reading).file
+            having, lacking = (first, file) if self.has_ids else (file, first)
+            raise InputError(
+                f"{lacking} has no column {self.columns.id!r}, and {having} has: give the columns the same names, "
+                "or use no ids with --id-column ''"
+            )
+        table.remark_on_absent(self.keep, remarks)
+        return table
+
+    def _moment(self, cell: Any, table: Table, number: int) -> Moment:
+        try:
+            return read_moment(as_text(cell), self.reading.date_order)
+        except InputError as error:
+            raise InputError(f"{table.place(number)}: {error}") from None
 
 
-def _moment(cell: Any, place: str) -> float | None:
-    """Read a number, or a date written from the year down. 01/02/2024 could be either of two days."""
-    text = as_text(cell)
-    if not text:
-        return None
-    try:
-        return float(text)
-    except ValueError:
-        pass
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError(f"{place}: --latest-by needs numbers or dates such as 2024-01-31, not {text[:40]!r}") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _comparable_moments(rows: pa.Table) -> pa.ChunkedArray:
+    """Give each row its date or, where its id has a number that is no date, its number."""
+    has_number, has_date = rows["number"].is_valid(), rows["timestamp"].is_valid()
+    ids_with_numbers = rows["id"].filter(pc.and_not(has_number, has_date)).combine_chunks()
+    is_numeric = pc.is_in(rows["id"], value_set=ids_with_numbers)
+    if len(mixed := rows["id"].filter(pc.and_(is_numeric, pc.and_not(has_date, has_number)))):
+        raise InputError(
+            f"--latest-by cannot compare a date with a number, and the id {mixed[0].as_py()[:80]!r} has both: "
+            "write them all as dates"
+        )
+    return pc.if_else(is_numeric, rows["number"], rows["timestamp"])
