@@ -1,27 +1,31 @@
 """`sortal evaluate`: a run's metrics against gold names or labels."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, astuple, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sortal.aspects.examples import ReviewColumns, read_examples
+from sortal.aspects.examples import LabelledRow, ReviewColumns, read_labelled_rows
 from sortal.aspects.metrics import TagMetrics, has_single_labels, tag_metrics
 from sortal.aspects.suites import gold_labels
 from sortal.errors import InputError
+from sortal.hashing import digest
+from sortal.schemas import NAMES
 from sortal.storage import StoragePath
 from sortal.tables import Reading
 
+from ..bulk import shards
 from ..bulk.parts import batches_in
-from ..console import print_table
+from ..console import print_table, say
 from ..inputs.corpus import SetColumns
 from ..inputs.gold import read_gold_names
 from ..runs.record import Run, published_run
 
 _CONFIDENT_FIFTH = "exact@1_most_confident_fifth"
+_CACHED_TAGS = pa.schema({"key": pa.binary(16), "labels": NAMES, "top": pa.string(), "reason": pa.string()})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +52,16 @@ class Evaluation:
     tags: TagMetrics | None = None
 
 
+class _Joined(NamedTuple):
+    """A run's rows, and the gold of each."""
+
+    rows: list[dict[str, Any]]
+    golds: list[LabelledRow]
+    coverage: Coverage
+
+
 def run(options: Options) -> Evaluation:
+    """Evaluate a run, and print its metrics."""
     out = StoragePath.at(options.folder)
     record = published_run(out)
     if record.command not in ("suggest", "tag"):
@@ -98,13 +111,43 @@ def _evaluate_names(record: Run, out: StoragePath, options: Options) -> Evaluati
 def _evaluate_tags(record: Run, out: StoragePath, options: Options) -> Evaluation:
     aspects = record.aspects or []
     names = [aspect.name for aspect in aspects]
-    examples = read_examples(options.gold, names, options.review_columns, options.reading).labelled
-    gold = {example.id: gold_labels(example, aspects) for example in examples}
-    rows, coverage = _rows_with_gold(record, out, "id", gold)
-    golds, scores = [gold[row["id"]] for row in rows], {}
+    gold, unlabelled = read_labelled_rows(options.gold, names, options.review_columns, options.reading)
+    if not gold:
+        raise InputError(f"{StoragePath.at(options.gold)} holds no labelled row")
+    if unlabelled:
+        say(f"Skipped {unlabelled:,} gold rows that are not labelled.")
+    join = _join_by_id if all(row.given_id for row in gold) else _join_by_text
+    rows, joined_gold, coverage = join(record, out, gold)
+    golds, scores = [gold_labels(row.example, aspects) for row in joined_gold], {}
     if has_single_labels(golds):
         scores["top_macro_f1"] = tag_metrics(golds, [[row.get("top") or ""] for row in rows], names).macro_f1
     return Evaluation(coverage, scores, tag_metrics(golds, [row.get("labels") or () for row in rows], names))
+
+
+def _join_by_id(record: Run, out: StoragePath, gold: Sequence[LabelledRow]) -> _Joined:
+    by_id: dict[str, LabelledRow] = {}
+    for row in gold:
+        if set(by_id.setdefault(row.given_id, row).example.labels) != set(row.example.labels):
+            raise InputError(
+                f"{row.place}: the id {row.given_id!r} has other labels in an earlier row. Keep one of them, or join "
+                "by text with --id-column ''"
+            )
+    rows, coverage = _rows_with_gold(record, out, "id", by_id)
+    return _Joined(rows, [by_id[row["id"]] for row in rows], coverage)
+
+
+def _join_by_text(record: Run, out: StoragePath, gold: Sequence[LabelledRow]) -> _Joined:
+    """Find each gold text's tags in the run's cache, whose keys are the hashes of the texts."""
+    keys = [digest(row.saved_text) for row in gold]
+    cache, wanted = shards.listed(record.folder_of("results", out).parent / "cache"), pa.array(keys, pa.binary(16))
+    tables = (shards.read(cache, bucket, _CACHED_TAGS) for bucket in shards.buckets(cache))
+    tags = {row["key"]: row for table in tables for row in table.filter(pc.is_in(table["key"], wanted)).to_pylist()}
+    found = [(tags[key], row) for key, row in zip(keys, gold) if key in tags]
+    if not found:
+        raise InputError(f"some gold rows have no id, and no gold text is in the run at {out}: give --id-column")
+    rejected = sum(bool(row["reason"]) for row, _ in found)
+    rows: list[dict[str, Any]] = [{} if row["reason"] else row for row, _ in found]
+    return _Joined(rows, [row for _, row in found], Coverage(len(found), rejected, len(gold) - len(found)))
 
 
 def _print(evaluation: Evaluation) -> None:
