@@ -5,7 +5,7 @@ import contextlib
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..errors import InputError
@@ -19,8 +19,7 @@ _PLACEHOLDERS = frozenset(
 _LONGEST_PLACEHOLDER = max(map(len, _PLACEHOLDERS))
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_LIST_ITEM = re.compile(rf"(?:np\.str_\(|u)?({_QUOTED})\)?|(-?\d[\d.]*+)|None|nan")
-_LIST_ITEMS = re.compile(rf"\s*+(?:(?:{_LIST_ITEM.pattern})[\s,]*+)*+")
+_LIST_ITEM = re.compile(rf"\s*(?:(?:np\.str_\(|u)?(?P<quoted>{_QUOTED})\)?|(?P<number>-?\d[\d.]*)|None|nan)[\s,]*")
 
 
 def fold(name: str) -> str:
@@ -82,13 +81,22 @@ def _written_list(text: str) -> list[Any]:
     if brackets == "[]":
         with contextlib.suppress(ValueError, RecursionError):
             return list(json.loads(text))
-    if (brackets == "[]" or (brackets in ("()", "{}") and is_quoted)) and _LIST_ITEMS.fullmatch(inside):
-        # Item by item, since Python would join the strings of ['a' 'b'], which is how NumPy writes an array.
+    if brackets == "[]" or (brackets in ("()", "{}") and is_quoted):
         with contextlib.suppress(ValueError, SyntaxError):
-            return [ast.literal_eval(quoted) if quoted else number for quoted, number in _LIST_ITEM.findall(inside)]
+            return list(_python_items(inside.strip()))
     if (text[0] == "[" and is_quoted) or (brackets == "[]" and "," in inside and "]" not in inside):
         raise InputError(f"the list {text[:60]!r} is cut short or badly quoted: write it as JSON, or join it by ;")
     return text.split(";")
+
+
+def _python_items(text: str) -> Iterator[str | None]:
+    """Read a list's items one by one, since Python would join those of ['a' 'b'], which is how NumPy writes them."""
+    position = 0
+    while position < len(text):
+        if not (item := _LIST_ITEM.match(text, position)):
+            raise ValueError(text)
+        yield ast.literal_eval(item["quoted"]) if item["quoted"] else item["number"]
+        position = item.end()
 
 
 def records(table: Any) -> list[Mapping[str, Any]]:

@@ -182,7 +182,7 @@ def test_renamed_columns_are_refused(tmp_path, saved):
 def test_written_lists():
     names = ["Rivers of Spain", "King's Lynn", 'The "Tagus"; basin', "x" * 80]
     assert as_list(str(np.array(names))) == as_list(str(list(np.array(names)))) == as_list(str(tuple(names))) == names
-    assert (as_list("[1 2]"), as_list("[sic]"), as_list("NaN")) == (["1", "2"], ["[sic]"], None)
+    assert (as_list("['a' 1 nan]"), as_list("[sic]"), as_list("NaN")) == (["a", "1"], ["[sic]"], None)
     for unreadable in (str(np.array(["a"] * 2000)), "['a', 'b", "[a, b]"):
         with pytest.raises(InputError, match="cut short or badly quoted"):
             as_list(unreadable)
