@@ -114,11 +114,6 @@ def file_groups(files: Sequence[StoragePath], width: int, limit: int | None = No
     return [every_file[start : start + size] for start in range(0, len(files), size)]
 
 
-def first_filled(files: Sequence[StoragePath]) -> StoragePath:
-    """Find the first file that is not empty. Spark and its like leave empty parts among the others."""
-    return next((file for file in files if file.size()), files[0])
-
-
 def short_names(files: Sequence[StoragePath]) -> list[str]:
     """Give each file's path from the folder that holds them all."""
     paths = [os.path.join("/", file.path) for file in files]  # a URI's starts with its bucket
