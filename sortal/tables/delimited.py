@@ -68,6 +68,13 @@ class DelimitedReader:
         return 2 * sum(is_like_an_id(row[0]) for row in self.first_rows) > len(self.first_rows)
 
     @cached_property
+    def _is_spaced(self) -> bool:
+        """Whether the header has a space after every delimiter, as the rows then do."""
+        first_lines = islice(lines(self.file, self.reading.encoding), self.header.number)
+        header_line = "".join(deque(first_lines, maxlen=1))
+        return header_line.count(f"{self.delimiter} ") >= len(self.columns) - 1
+
+    @cached_property
     def _padded_width(self) -> int:
         """Count the cells that every row has, as when a delimiter ends each. It is 0 if prose may be split."""
         first_lines = islice(lines(self.file, self.reading.encoding), sample_size(self.reading))
@@ -83,7 +90,9 @@ class DelimitedReader:
             return False
         if len(taken) == 1:
             return len(cells) < width == taken[0].count(self.delimiter) + 1
-        likeness = Likeness.WEAK if self.delimiter == _ONE_COLUMN else likeness_to_rows(taken, self.delimiter, width)
+        likeness = Likeness.WEAK
+        if self.delimiter != _ONE_COLUMN:
+            likeness = likeness_to_rows(taken, self.delimiter, width, self._is_spaced)
         if likeness == Likeness.NONE:
             return False
         if choice or len(cells) < width:

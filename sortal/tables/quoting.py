@@ -15,13 +15,14 @@ class Likeness(Enum):
     STRONG = "they start with ids, or have a row's delimiters again and again"
 
 
-def likeness_to_rows(lines: Sequence[str], delimiter: str, width: int) -> Likeness:
-    """Judge the lines of a record in a table that has `width` columns."""
+def likeness_to_rows(lines: Sequence[str], delimiter: str, width: int, is_spaced: bool) -> Likeness:
+    """Judge the lines of a record in a table of `width` columns. `is_spaced` if a space follows its delimiters."""
     first, *others = lines
     if first.count(delimiter) < width - 1:
         return Likeness.NONE
     others = [line for line in others if not line.isspace()]
-    separator = re.compile(re.escape(delimiter) + ("" if delimiter == "\t" else "(?! )"))  # prose has a space there
+    not_as_in_prose = "" if delimiter == "\t" or is_spaced else "(?! )"
+    separator = re.compile(re.escape(delimiter) + not_as_in_prose)
     like_rows = [line for line in others if len(separator.findall(line)) == width - 1]
     if not like_rows or 3 * len(like_rows) < 2 * len(others):
         return Likeness.NONE

@@ -64,6 +64,11 @@ def test_a_quoted_cell_that_holds_rows_of_a_csv_is_ambiguous(saved):
     assert read(file, quoted_rows="keep") == [["1", "Never again\n2,Fine\n3,A screen of 5"], ["4", "Good"]]
 
 
+def test_stray_quotes_are_noticed_where_a_space_follows_each_comma(saved):
+    with pytest.raises(InputError, match="--quoted-rows"):
+        read(saved("\n".join(map(", ".join, [["id", "text"], *STRAY]))))
+
+
 @pytest.mark.parametrize("text", ["Pros:\n1, clean\n2, quiet", "Good\nclean,quiet", "Dear.\n\nLoud, too."])
 def test_prose_of_several_lines_is_one_cell(saved, text):
     assert read(saved(f'id,text\n1,"{text}"\n')) == [["1", text]]
