@@ -65,6 +65,11 @@ class StoragePath:
     def parent(self) -> StoragePath:
         return replace(self, path=posixpath.dirname(self.path))
 
+    def reach(self, stored: str) -> StoragePath:
+        """Open a location that was stored without its login. One in this path's bucket gets this path's login."""
+        bucket = f"{self.scheme}://{self.path.partition('/')[0]}/"
+        return replace(self, path=stored.partition("://")[2]) if stored.startswith(bucket) else StoragePath.at(stored)
+
     def relative_to(self, folder: StoragePath) -> str:
         return posixpath.relpath(self.path, folder.path)
 

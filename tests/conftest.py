@@ -31,9 +31,12 @@ def pytest_addoption(parser):
     parser.addoption("--update-golden", action="store_true", help="store new golden results, where that is allowed")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Run the quick tier first, and tests with a Ray of their own before the shared one takes any cores."""
+    """Give the tiers that share a Ray to one process, and the others, quickest first, to a second."""
     items.sort(key=lambda item: TIERS.index(item.path.parent.name))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("shared" if item.path.parent.name in ("cluster", "browser") else "own"))
 
 
 def pytest_unconfigure():

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sortal.aspects.default.method import DefaultMethod
 from sortal.aspects.methods import tagging_method
+from sortal.aspects.state import TaggerState
 from sortal.errors import InputError
 from sortal.language.detection import foreign_language
 from sortal.models.compute import Resources
@@ -118,7 +119,7 @@ def _discover_themes(options: Options, tagged: Run) -> Run:
         if getattr(options, name):
             raise InputError(f"--{name} is for a corpus, and {source} is a run of `sortal tag`")
     declined = [name for name, _ in read_declined(options.declined, options.reading)]
-    model = _theme_encoder(folder, options.model, tagged)
+    model = _theme_encoder(folder, options.model, tagged, source)
 
     with started(folder) as job:
         compute = job.pin({"model": model.version}, themes.ALGORITHM)
@@ -140,9 +141,14 @@ def _discover_themes(options: Options, tagged: Run) -> Run:
     return record
 
 
-def _theme_encoder(folder: OutputFolder, asked: str | None, tagged: Run) -> ModelReference:
+def _theme_encoder(folder: OutputFolder, asked: str | None, tagged: Run, source: StoragePath) -> ModelReference:
     """Pin the encoder that was asked for, or else the tagger's own, or else the default one."""
     if not asked and tagging_method(tagged.settings.method or "").model_is_encoder:
-        return ModelReference.resolve(tagged.models["model"].name, tagged.models["model"].revision)
+        if tagged.tagger:
+            return TaggerState.read(source / tagged.tagger).model
+        own = tagged.models["model"]
+        if "://" in own.name:
+            return ModelReference.of_folder(source.reach(own.name))
+        return ModelReference.resolve(own.name, own.revision)
     name = asked or DefaultMethod.default_model
     return ModelReference.resolve(name, folder.pinned_revision("model", name))

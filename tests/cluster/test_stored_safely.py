@@ -97,12 +97,12 @@ def test_no_command_stores_or_prints_a_secret(sortal, tiny_model, tmp_path):
             ["fit", *fitting, "--examples", labelled, "--reviews", reviews, "--out", at("tagger")],
             ["tag", reviews, "--tagger", at("tagger"), "--out", at("given")],
             ["tag", reviews, *fitting, "--out", at("tags")],
-            ["discover", at("tags"), "--out", at("themes")],
+            ["discover", at("given"), "--out", at("themes")],
             ["experiment", at("suite"), "--model", at("encoder"), "--shots", 0, "--out", at("grid")],
             ["train", sets, "--base", at("t5"), "--epochs", 1, "--input-tokens", 32, "--out", at("generator")],
             ["suggest", sets, "--model", at("generator"), "--out", at("names")],
             ["ingest", at("in/wiki.xml"), "--out", at("wiki")],
-            ["discover", at("wiki"), "--model", at("generator"), "--out", at("missing")],
+            ["discover", at("wiki"), "--model", at("generator"), "--groups", 2, "--out", at("missing")],
             ["export", at("names")],
         ]
         wrong = [

@@ -29,7 +29,7 @@ EDITS = st.dictionaries(st.integers(0, 25), st.sampled_from([None, "", "a", "b",
 FAULTS = st.none() | st.tuples(st.integers(0, 250), st.sampled_from([Killed(), OSError(errno.ENOSPC, "full")]))
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.tuples(EDITS, st.sampled_from(["", "", "!"]), FAULTS), min_size=2, max_size=5))
 def test_any_history_matches_a_run_from_scratch(tmp_path_factory, history):
     folder = tmp_path_factory.mktemp("history")

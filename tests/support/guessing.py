@@ -10,13 +10,13 @@ from . import wait_for
 
 
 class Guesser(Scorer):
-    """Gives every review the first aspect with seed 0, and the catch-all with seed 1."""
+    """Gives every review the first aspect with seed 0, and the first two with seed 1."""
 
     def __init__(self, state):
         self.state = state
 
     def score(self, passages):
-        return np.tile(np.eye(len(self.state.aspects))[-self.state.settings.seed], (len(passages), 1))
+        return np.tile(np.eye(len(self.state.aspects))[: self.state.settings.seed + 1].sum(0), (len(passages), 1))
 
     def pool(self, scores, starts):
         return scores[starts], scores[starts] > 0
