@@ -50,7 +50,7 @@ def test_from_a_dump_through_training_to_next_weeks_proposals(cluster, sortal, t
     counts, [filtered] = run_of(out)["counts"], rows_of(out, "filtered")
     assert (filtered["reason"], counts["filtered"], counts["rejected"]) == ("declined: Rivers of France", 1, 0)
     assert counts["input"] == counts["results"] + 1
-    assert "1 filtered, 0 rejected" in summary
+    assert "results and 1 filtered (1 computed" in summary
     assert json.loads(sortal("export", out, "--filtered").out) == filtered
     assert "validation" in (model / "report.html").read_text()
 
