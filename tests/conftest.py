@@ -68,6 +68,18 @@ def cluster():
 
 
 @pytest.fixture
+def models_in_this_process(cluster, monkeypatch):
+    """Spares a test that is not about actors their start, which is mostly the import of torch. Tasks stay on Ray."""
+    from support.bulk import InProcess
+
+    from sortal.jobs.cluster import runner, trainer
+
+    monkeypatch.setattr(runner.RayRunner, "compute", InProcess().compute)
+    monkeypatch.setattr(runner.RayRunner, "call_with_model", lambda _, __, task, *arguments: task(*arguments, 1))
+    monkeypatch.setattr(trainer, "train_each", lambda _, __, loops, *___: (loop(1) for loop in loops.values()))
+
+
+@pytest.fixture
 def sortal(capsys):
     """Runs a command in this process, checks its exit status, and gives what it printed."""
     from sortal.jobs.cli import main

@@ -26,7 +26,7 @@ def test_each_kind_of_report(example_run, name, text):
     assert text in shown_in(example_run(name))
 
 
-def test_the_tag_report(cluster, sortal, tagger_folder, tmp_path):
+def test_the_tag_report(models_in_this_process, sortal, tagger_folder, tmp_path):
     texts = [f"The breakfast {SCRIPT} was cold.", "Lovely breakfast.", "Far too noisy at night.", ""]
     days = ["2026-01-05", "2026-01-20", "2026-02-01", ""]
     rows = [{"text": text, "stars": stars, "day": day} for text, stars, day in zip(texts, (1, 4, 2, 5), days)]
@@ -38,7 +38,7 @@ def test_the_tag_report(cluster, sortal, tagger_folder, tmp_path):
         assert part in shown
 
 
-def test_search_and_decisions_that_the_next_run_reads(cluster, sortal, tmp_path):
+def test_search_and_decisions_that_the_next_run_reads(models_in_this_process, sortal, tmp_path):
     rows, out = read_csv(EXAMPLES / "sets.csv"), tmp_path / "out"
     rows[0]["title"] += f" '\"{SCRIPT}"
     command = ["suggest", write_jsonl(tmp_path / "in.jsonl", rows), "--out", out]

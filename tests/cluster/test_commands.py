@@ -52,7 +52,9 @@ def test_suggest_refresh_evaluate_and_export(example_run, sortal, tmp_path):
     assert run_of(out)["counts"]["computed"] == 5
 
 
-def test_tag_fits_on_the_whole_input_and_again_when_it_outgrows_that_or_is_told_to(cluster, sortal, tmp_path):
+def test_tag_fits_on_the_whole_input_and_again_when_it_outgrows_that_or_is_told_to(
+    models_in_this_process, sortal, tmp_path
+):
     out, rows = tmp_path / "out", read_csv(REVIEWS)
     command = ["tag", write_jsonl(tmp_path / "in.jsonl", rows[:3]), "--aspects", ASPECTS, "--out", out]
     assert "a sample of 3 reviews" in sortal(*command, "--limit", 1).err
@@ -103,7 +105,7 @@ def test_fit_offers_reviews_to_label_and_its_tagger_is_evaluated_on_others(clust
     assert "precision" in sortal("evaluate", out, "--gold", gold).out
 
 
-def test_a_folder_stays_on_its_hub_commit_until_another_is_named(cluster, sortal, tmp_path):
+def test_a_folder_stays_on_its_hub_commit_until_another_is_named(models_in_this_process, sortal, tmp_path):
     out = tmp_path / "out"
     with local_hub() as hub:
         name, commits = hub.name, []
@@ -128,7 +130,7 @@ def test_a_folder_stays_on_its_hub_commit_until_another_is_named(cluster, sortal
         assert run_of(tmp_path / "new")["models"]["model"]["revision"] == commits[1] != commits[0]
 
 
-def test_a_fall_back_to_cpus_is_said_and_not_pinned_and_asked_cpus_are(cluster, sortal, tmp_path):
+def test_a_fall_back_to_cpus_is_said_and_not_pinned_and_asked_cpus_are(models_in_this_process, sortal, tmp_path):
     out = shutil.copytree(STORED / "format-1" / "tags", tmp_path / "out")
     rows = read_csv(REVIEWS)
     command = ["tag", tmp_path / "in.jsonl", "--tagger", STORED / "format-1" / "tagger", "--out", out]

@@ -11,7 +11,7 @@ from sortal.discovery.proposals import name_of
 WIKI = (EXAMPLES / "wiki.xml").read_text()
 
 
-def test_from_a_dump_through_training_to_next_weeks_proposals(cluster, sortal, tmp_path):
+def test_from_a_dump_through_training_to_next_weeks_proposals(models_in_this_process, sortal, tmp_path):
     dump, corpus, model, out = (tmp_path / name for name in ("wiki.xml", "corpus", "model", "out"))
     dump.write_text(WIKI)
     sortal("ingest", dump, "--layers", 1, "--out", corpus)
@@ -60,7 +60,7 @@ def test_a_corpus_with_no_groups_has_no_proposals(cluster, sortal, tmp_path):
     assert "0 proposals from 1 entities" in sortal("discover", corpus, "--out", tmp_path / "out").err
 
 
-def test_a_theme_can_be_pasted_into_the_aspects_or_declined(cluster, sortal, tagger_folder, tmp_path):
+def test_a_theme_can_be_pasted_into_the_aspects_or_declined(models_in_this_process, sortal, tagger_folder, tmp_path):
     forms = ["The {} was too small.", "We loved the {}.", "There is a nice {} behind the building.", "The {} was shut."]
     texts = [form.format(thing) for form in forms for thing in ("swimming pool", "pool", "breakfast", "bed")]
     reviews = write_jsonl(tmp_path / "in.jsonl", [{"text": text} for text in texts])

@@ -6,7 +6,7 @@ import shutil
 from support import EXAMPLES, ROOT
 
 
-def test_the_python_page(cluster, sortal, tagger_folder, tmp_path, monkeypatch, capsys):
+def test_the_python_page(models_in_this_process, sortal, tagger_folder, tmp_path, monkeypatch, capsys):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     sortal("tag", "examples/reviews.csv", "--tagger", tagger_folder, "--out", "runs/tags")

@@ -34,7 +34,7 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_run_of_format_1_exports_whole_and_refreshes(cluster, sortal, tmp_path, name):
+def test_a_run_of_format_1_exports_whole_and_refreshes(models_in_this_process, sortal, tmp_path, name):
     out = shutil.copytree(FORMAT_1 / name, tmp_path / name)
     before = run_of(out)
     stored = pq.read_table(out / before["results"]).to_pylist(maps_as_pydicts="strict")
@@ -59,7 +59,7 @@ def test_a_run_of_format_1_exports_whole_and_refreshes(cluster, sortal, tmp_path
     assert not any(row.get("new") for row in rows_of(out))
 
 
-def test_decisions_that_a_report_of_format_1_saved_are_read(cluster, sortal, tmp_path):
+def test_decisions_that_a_report_of_format_1_saved_are_read(models_in_this_process, sortal, tmp_path):
     out, decisions = shutil.copytree(FORMAT_1 / "names", tmp_path / "names"), FORMAT_1 / "decisions"
     options = ["--known", decisions / "accepted.jsonl", "--declined", decisions / "declined.jsonl"]
     sortal(*COMMANDS["names"], *options, "--out", out)

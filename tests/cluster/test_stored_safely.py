@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 from support import ASPECTS, EXAMPLES, LABELLED, REVIEWS, SETS, STORED
-from support.bulk import InProcess
 from support.example_runs import example_suite
 from support.faults import Killed, fail_at
 from support.s3 import SECRET, local_s3
@@ -14,18 +13,11 @@ from support.s3 import SECRET, local_s3
 from sortal.aspects.settings import Settings
 from sortal.aspects.state import TaggerState
 from sortal.jobs.cluster import trainer
-from sortal.jobs.cluster.runner import RayRunner
 from sortal.jobs.commands import fit, train
 from sortal.storage import StoragePath
 
+pytestmark = pytest.mark.usefixtures("models_in_this_process")  # so that faults reach what they write
 FAULTS = pytest.mark.parametrize("fault", [Killed(), OSError(errno.ENOSPC, "full")], ids=["killed", "full disk"])
-
-
-@pytest.fixture(autouse=True)
-def models_in_this_process(cluster, monkeypatch):
-    """Spare each command the start of its actors, and let faults reach what they write."""
-    monkeypatch.setattr(RayRunner, "compute", InProcess().compute)
-    monkeypatch.setattr(RayRunner, "call_with_model", lambda _, __, task, *arguments: task(*arguments, 1))
 
 
 def is_struck(step, fault, command, options):
