@@ -188,16 +188,6 @@ def as_parquet(table: pa.Table, group_rows: int | None, statistics: bool | list[
     return sink.getvalue()
 
 
-@contextlib.contextmanager
-def naming_damage(file: StoragePath) -> Iterator[None]:
-    """Turn a failure to decode a stored file into an error that names it."""
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise_if_outage(error)
-        raise InputError(f"{file} is damaged: {' '.join(str(error).split())[:200]}") from None
-
-
 def is_location(value: object) -> bool:
     """Whether a value names a file or a folder, and is not the data itself."""
     return isinstance(value, (str, os.PathLike, StoragePath))

@@ -6,7 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from sortal.errors import InputError
-from sortal.storage import StoragePath, naming_damage
+from sortal.storage import StoragePath
+from sortal.tables.opening import naming_damage
 
 
 def write_part(table: pa.Table, folder: StoragePath, index: int = 0) -> None:

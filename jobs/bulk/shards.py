@@ -17,7 +17,8 @@ import pyarrow.compute as pc
 from sortal.errors import InputError
 from sortal.hashing import checksum
 from sortal.schemas import with_columns
-from sortal.storage import StoragePath, as_parquet, naming_damage
+from sortal.storage import StoragePath, as_parquet
+from sortal.tables.opening import naming_damage
 
 SLOTS = 2**32
 BUCKET_BYTES = 48 * 2**20  # what one task holds, in Arrow's measure
