@@ -1,6 +1,7 @@
 """`sortal train`: fine-tune a generator on Ray Train."""
 
 import math
+import posixpath
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -80,7 +81,7 @@ def run(options: Options) -> Run:
         checkpoints = all_runs / fingerprint(ALGORITHM, survey, start.revision, form.name, settings)
         workers = min(survey.sets, options.workers or trainer.default_workers(cluster, compute))
         schedule = _schedule(checkpoints / "schedule.json", survey.sets, workers, recipe)
-        entry = TrainingRecord(StoragePath.at(start.name).name, survey.sets, schedule.shards, **settings)
+        entry = TrainingRecord(posixpath.basename(start.name), survey.sets, schedule.shards, **settings)
         say(f"There are {survey.sets:,} sets to train on.")
         with job.timed("train"), showing_progress(plan.progress_file, recipe.epochs * schedule.steps_per_epoch):
             loop = partial(plan.train, schedule, entry, job.scratch / "model")

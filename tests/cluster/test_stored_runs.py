@@ -47,7 +47,8 @@ def test_a_run_of_format_1_exports_whole_and_refreshes(models_in_this_process, s
         before["generations"],
         before.get("tagger"),
     )
-    assert [after["counts"][count] for count in ("new", "changed", "removed")] == [0, 0, 0]
+    read_anew = len(stored) if name == "wiki" else 0  # more is read of each page than format 1 kept
+    assert [after["counts"][count] for count in ("new", "changed", "removed")] == [0, read_anew, 0]
     first_column = next(iter(stored[0]))
     assert [row[first_column] for row in rows_of(out)] == [row[first_column] for row in stored]
     revisions = [{role: model["revision"] for role, model in run["models"].items()} for run in (before, after)]
