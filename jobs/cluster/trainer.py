@@ -11,7 +11,6 @@ from typing import Any
 
 import ray
 import ray.train
-from ray.train.torch import TorchTrainer
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from sortal.errors import InputError, RunError
@@ -52,6 +51,8 @@ class TrainRun:
     wait_minutes: float
 
     def fit(self, scaling: Scaling, retries: int = 0) -> None:
+        from ray.train.torch import TorchTrainer  # with torch, which takes seconds that an experiment's driver can save
+
         refusal = self.storage / f"{self.name}.refused"
         refusal.remove()
         held = {"CPU": scaling.cpus, "GPU": scaling.gpus, "memory": scaling.memory}
@@ -147,10 +148,11 @@ def _on_worker(_config: Any, loop: Loop, threads: int, refusal: StoragePath) -> 
     for name in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
         os.environ.setdefault(name, "32")  # oneDNN keeps a plan for each shape of batch, which adds up to gigabytes
     import torch
+    from ray.train.torch import get_device
 
     torch.set_num_threads(threads)
     if torch.cuda.is_available() and ray.get_gpu_ids() and not gpus_are_logical():
-        torch.cuda.set_device(ray.train.torch.get_device())  # a node's workers all see all of their GPUs
+        torch.cuda.set_device(get_device())  # a node's workers all see all of their GPUs
     try:
         loop(threads)
     except InputError as error:  # trying again would not help

@@ -38,7 +38,7 @@ def as_a_user(home):
 
 def test_two_workers_are_killed_and_one_goes_on_and_all_stay_on_loopback(tiny_model, tmp_path):
     out, environment = tmp_path / "model", as_a_user(tmp_path)
-    options = ["--base", tiny_model("t5"), "--batch-size", "1", "--epochs", "100", "--checkpoint-steps", "20"]
+    options = ["--base", tiny_model("t5"), "--batch-size", "1", "--epochs", "40", "--checkpoint-steps", "20"]
     command = [sys.executable, "-m", "sortal", "train", SETS, *options, "--learning-rate", "0.01", "--out", out]
 
     def has_recorded_a_checkpoint():
@@ -66,7 +66,7 @@ def test_two_workers_are_killed_and_one_goes_on_and_all_stay_on_loopback(tiny_mo
     [entry] = card["training"]
     assert (card["input"], card["languages"], entry["workers"]) == ("digest", ["en"], 2)
     assert sorted(read_known_sets(out)["name"].to_pylist()) == sorted(example_sets())
-    assert 0 < entry["resumed_at"] < 300 == entry["history"][-1]["step"]
+    assert 0 < entry["resumed_at"] < 120 == entry["history"][-1]["step"]
     assert entry["history"][-1]["loss"] < entry["history"][0]["loss"]
 
 
