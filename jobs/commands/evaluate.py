@@ -140,6 +140,8 @@ def _join_by_text(record: Run, out: StoragePath, gold: Sequence[LabelledRow]) ->
     """Find each gold text's tags in the run's cache, whose keys are the hashes of the texts."""
     keys = [digest(row.saved_text) for row in gold]
     cache, wanted = shards.listed(record.folder_of("results", out).parent / "cache"), pa.array(keys, pa.binary(16))
+    if damaged := next((shard.file for shard in cache if not shard.is_sound()), None):
+        raise InputError(f"{damaged} is damaged: run `sortal tag` again")
     tables = (shards.read(cache, bucket, _CACHED_TAGS) for bucket in shards.buckets(cache))
     tags = {row["key"]: row for table in tables for row in table.filter(pc.is_in(table["key"], wanted)).to_pylist()}
     found = [(tags[key], row) for key, row in zip(keys, gold) if key in tags]

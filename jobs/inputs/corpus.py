@@ -14,6 +14,7 @@ from sortal.schemas import ENTITY
 from sortal.storage import StoragePath
 from sortal.tables import Reading, Remarks, Table, first_table
 from sortal.taxonomy.entities import Entity, make_entity
+from sortal.taxonomy.names import name_key
 
 from ..bulk import shards
 from ..bulk.shards import Bucket, Shard
@@ -49,8 +50,7 @@ class Article(NamedTuple):
 
 def title_hash(title: str) -> bytes:
     """Hash a title as a wiki compares them: an underscore is a space, and the first letter's case does not matter."""
-    title = " ".join(title.replace("_", " ").split())
-    return digest(title[:1].upper() + title[1:])
+    return digest(name_key(title))
 
 
 def latest_articles(articles: Sequence[Shard], bucket: Bucket) -> pa.Table:

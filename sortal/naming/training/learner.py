@@ -17,6 +17,7 @@ from safetensors.torch import load_file, save_file
 from ...models.compute import Compute
 from ...models.loading import load_model, padded, save_model
 from ...models.references import ModelReference, ModelVersion
+from ...storage import StoragePath
 from ..folder import ADAPTER_FILE, LORA_SCALE, GeneratorCard, Losses, load_merged
 from .examples import Examples, Pair, by_length
 from .frozen import cpu_multiplies_in_int8, multiply_in_int8
@@ -135,6 +136,7 @@ class Learner:
         from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
 
         folder, compute = self.start.fetch(), self.compute
+        StoragePath.at(folder).require_unchanged(self.card.checksums)
         attention = None if compute.uses_gpu else "eager"  # fused attention has a slow backward on CPUs
         model = load_model(
             "AutoModelForSeq2SeqLM", self.card.base_folder(folder), compute, attn_implementation=attention
