@@ -26,6 +26,7 @@ def tags_schema(aspect_names: Sequence[str]) -> pa.Schema:
             ("top", pa.string()),
             ("scores", pa.struct([(name, pa.float64()) for name in aspect_names])),
             ("evidence", pa.map_(pa.string(), pa.string())),
+            ("sentiment", pa.map_(pa.string(), pa.string())),  # by label; null where the tagger has none
             ("reason", pa.string()),  # why the review has no result
         ]
     )

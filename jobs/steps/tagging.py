@@ -25,7 +25,7 @@ from ..bulk.staging import Staged
 from ..bulk.tasks import Runner
 from ..bulk.worker import KEYED, Answer, Stage
 
-ALGORITHM = 3  # raised whenever the same review, tagger and settings would give other labels
+ALGORITHM = 4  # raised whenever the same review, tagger and settings would give other labels
 _SAMPLED_REVIEWS = 10_000
 _FREQUENT_REVIEWS = 500
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -15,6 +15,7 @@ from ..tables import as_text, fold
 from ..tables.decoding import UTF8, lines
 
 MAX_ASPECTS = 500
+SENTIMENTS = ("positive", "negative", "neutral", "mixed")
 _KEYS = ("name", "description", "catch_all")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
 
@@ -33,6 +34,7 @@ class Example:
     text: str
     labels: tuple[str, ...]
     id: str = ""
+    sentiment: dict[str, str] = field(default_factory=dict, hash=False)  # by label, where it is known
 
 
 def read_aspects(source: Any, encoding: str = UTF8) -> list[Aspect]:

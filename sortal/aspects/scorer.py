@@ -61,6 +61,7 @@ class Scorer(ABC):
             "top": names.take(ranking[:, 0]),
             "scores": pa.StructArray.from_arrays(list(pooled.astype(float).round(4).T), self.state.aspect_names),
             "evidence": pa.MapArray.from_arrays(offsets, names.take(labels), evidence),
+            "sentiment": pa.nulls(len(reviews), pa.map_(pa.string(), pa.string())),
             "reason": pa.nulls(len(reviews), pa.string()),
         }
         return pa.table(columns, schema=tags_schema(self.state.aspect_names))
