@@ -177,7 +177,7 @@ def _naming(flags: Flags) -> None:
 
 
 def _fitting(flags: Flags) -> None:
-    flags.add("examples", "reviews with `labels`", metavar="FILE")
+    flags.add("examples", "reviews with `labels`, and perhaps `sentiment`", metavar="FILE")
     _tagger_settings(flags).add("settings.seed", type=int)
     _review_columns(_reading(flags), "columns")
 
@@ -202,6 +202,7 @@ def _review_columns(flags: Flags, record: str) -> None:
     flags.columns(record, "text", help="several are joined", action="append")
     flags.columns(record, "id", help="without it, the file and row")
     flags.columns(record, "labels")
+    flags.columns(record, "sentiment", help="of the labels, such as `food: positive`; '' for none")
 
 
 def _reading(flags: Flags) -> Flags:

@@ -18,6 +18,7 @@ _PLACEHOLDERS = frozenset(
 ) | {"#value!", "#ref!", "#name?", "#div/0!", "#null!", "#num!", "#error!"}
 _LONGEST_PLACEHOLDER = max(map(len, _PLACEHOLDERS))
 
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST_ITEM = re.compile(rf"\s*(?:(?:np\.str_\(|u)?(?P<quoted>{_QUOTED})\)?|(?P<number>-?\d[\d.]*)|None|nan)[\s,]*")
 
@@ -114,4 +115,9 @@ def records(table: Any) -> list[Mapping[str, Any]]:
 
 def spreadsheet_text(cell: Any) -> Any:
     """Keep a cell as text where a spreadsheet would run it as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def from_spreadsheet_text(cell: Any) -> Any:
+    """Remove the apostrophe that `spreadsheet_text` adds."""
+    return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and cell[1:2] in _FORMULA_STARTS else cell
