@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sortal.aspects.examples import LabelledRow, ReviewColumns, read_labelled_rows
-from sortal.aspects.metrics import TagMetrics, has_single_labels, tag_metrics
-from sortal.aspects.suites import gold_labels
+from sortal.aspects.metrics import TagMetrics, has_single_labels
+from sortal.aspects.suites import gold_labels, review_metrics
 from sortal.errors import InputError
 from sortal.hashing import digest
-from sortal.schemas import NAMES
+from sortal.schemas import tags_schema
 from sortal.storage import StoragePath
 from sortal.tables import Reading
 
@@ -25,7 +25,7 @@ from ..inputs.gold import read_gold_names
 from ..runs.record import Run, published_run
 
 _CONFIDENT_FIFTH = "exact@1_most_confident_fifth"
-_CACHED_TAGS = pa.schema({"key": pa.binary(16), "labels": NAMES, "top": pa.string(), "reason": pa.string()})
+_SCORED_COLUMNS = ("labels", "top", "sentiment", "reason")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,29 +110,33 @@ def _evaluate_names(record: Run, out: StoragePath, options: Options) -> Evaluati
 
 def _evaluate_tags(record: Run, out: StoragePath, options: Options) -> Evaluation:
     aspects = record.aspects or []
-    names = [aspect.name for aspect in aspects]
-    gold, unlabelled = read_labelled_rows(options.gold, names, options.review_columns, options.reading)
+    gold, unlabelled = read_labelled_rows(options.gold, aspects, options.review_columns, options.reading)
     if not gold:
         raise InputError(f"{StoragePath.at(options.gold)} holds no labelled row")
     if unlabelled:
         say(f"Skipped {unlabelled:,} gold rows that are not labelled.")
     join = _join_by_id if all(row.given_id for row in gold) else _join_by_text
     rows, joined_gold, coverage = join(record, out, gold)
-    golds, scores = [gold_labels(row.example, aspects) for row in joined_gold], {}
-    if has_single_labels(golds):
-        scores["top_macro_f1"] = tag_metrics(golds, [[row.get("top") or ""] for row in rows], names).macro_f1
-    return Evaluation(coverage, scores, tag_metrics(golds, [row.get("labels") or () for row in rows], names))
+    examples, scores = [row.example for row in joined_gold], {}
+    if has_single_labels([gold_labels(example, aspects) for example in examples]):
+        scores["top_macro_f1"] = review_metrics(examples, rows, aspects, score_top=True).macro_f1
+    return Evaluation(coverage, scores, review_metrics(examples, rows, aspects))
 
 
 def _join_by_id(record: Run, out: StoragePath, gold: Sequence[LabelledRow]) -> _Joined:
     by_id: dict[str, LabelledRow] = {}
     for row in gold:
-        if set(by_id.setdefault(row.given_id, row).example.labels) != set(row.example.labels):
+        earlier = by_id.setdefault(row.given_id, row).example
+        has_other_labels = set(earlier.labels) != set(row.example.labels)
+        if has_other_labels or earlier.sentiment != row.example.sentiment:
+            what = "labels" if has_other_labels else "sentiment"
             raise InputError(
-                f"{row.place}: the id {row.given_id!r} has other labels in an earlier row. Keep one of them, or join "
+                f"{row.place}: the id {row.given_id!r} has other {what} in an earlier row. Keep one of them, or join "
                 "by text with --id-column ''"
             )
     rows, coverage = _rows_with_gold(record, out, "id", by_id)
+    if "sentiment" in record.keep:  # the user's own column, in a run from before there was sentiment
+        rows = [row | {"sentiment": None} for row in rows]
     return _Joined(rows, [by_id[row["id"]] for row in rows], coverage)
 
 
@@ -142,7 +146,8 @@ def _join_by_text(record: Run, out: StoragePath, gold: Sequence[LabelledRow]) ->
     cache, wanted = shards.listed(record.folder_of("results", out).parent / "cache"), pa.array(keys, pa.binary(16))
     if damaged := next((shard.file for shard in cache if not shard.is_sound()), None):
         raise InputError(f"{damaged} is damaged: run `sortal tag` again")
-    tables = (shards.read(cache, bucket, _CACHED_TAGS) for bucket in shards.buckets(cache))
+    columns = _cached_columns(cache)
+    tables = (shards.read(cache, bucket, columns) for bucket in shards.buckets(cache))
     tags = {row["key"]: row for table in tables for row in table.filter(pc.is_in(table["key"], wanted)).to_pylist()}
     found = [(tags[key], row) for key, row in zip(keys, gold) if key in tags]
     if not found:
@@ -150,6 +155,13 @@ def _join_by_text(record: Run, out: StoragePath, gold: Sequence[LabelledRow]) ->
     rejected = sum(bool(row["reason"]) for row, _ in found)
     rows: list[dict[str, Any]] = [{} if row["reason"] else row for row, _ in found]
     return _Joined(rows, [row for _, row in found], Coverage(len(found), rejected, len(gold) - len(found)))
+
+
+def _cached_columns(cache: Sequence[shards.Shard]) -> pa.Schema:
+    """Choose the columns to read from a cache. One from before there was sentiment lacks that column."""
+    stored = cache[0].file.open_parquet().schema_arrow.names if cache else []
+    scored = [field for field in tags_schema([]) if field.name in _SCORED_COLUMNS and field.name in stored]
+    return pa.schema([("key", pa.binary(16)), *scored])
 
 
 def _print(evaluation: Evaluation) -> None:
@@ -167,8 +179,14 @@ def _print(evaluation: Evaluation) -> None:
             print(f"\nExact at 1 in the most confident fifth: {scores[_CONFIDENT_FIFTH]:.1f}")
         return
     print(f"macro-F1 {tags.macro_f1:.1f}, micro-F1 {tags.micro_f1:.1f}")
+    if tags.macro_f1_without_catch_all != tags.macro_f1:
+        print(f"macro-F1 without the catch-all {tags.macro_f1_without_catch_all:.1f}")
     if scores:
         print(f"macro-F1 of `top` alone {scores['top_macro_f1']:.1f}")
+    if tags.sentiment_accuracy is not None:
+        print(f"sentiment accuracy {tags.sentiment_accuracy:.1f}, over {tags.sentiment_labels:,} right labels")
+    if tags.joint_macro_f1 is not None:
+        print(f"aspect and sentiment jointly: macro-F1 {tags.joint_macro_f1:.1f}, micro-F1 {tags.joint_micro_f1:.1f}")
     print()
     rows = [[name, *astuple(metrics)] for name, metrics in tags.aspects.items()]
     print_table(["aspect", "precision", "recall", "F1", "gold"], rows)

@@ -73,7 +73,23 @@ class Summary:
     shots: int
     seeds: int
     macro_f1: float
-    std: float
+    std: float  # of macro-F1
+    macro_f1_without_catch_all: float | None
+    sentiment_accuracy: float | None  # this and the next two are None where the suite or the tagger has no sentiment
+    joint_macro_f1: float | None
+    joint_micro_f1: float | None
+
+
+_FURTHER_METRICS = {  # with their headings
+    "macro_f1_without_catch_all": "without catch-all",
+    "sentiment_accuracy": "sentiment accuracy",
+    "joint_macro_f1": "joint macro-F1",
+    "joint_micro_f1": "joint micro-F1",
+}
+_SUMMARIES = pa.schema(
+    {"suite": pa.string(), "shots": pa.int64(), "seeds": pa.int64()}
+    | dict.fromkeys(["macro_f1", "std", *_FURTHER_METRICS], pa.float64())
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +125,7 @@ def run(options: Options) -> Run:
         with job.timed("fit"):
             _run_cells(job, unfinished, options.parallel)
         summaries = _summarise([TRIAL_FORMAT.read(cell.file) for cell in cells])
-        job.write_table(pa.Table.from_pylist(list(map(asdict, summaries))))
+        job.write_table(pa.Table.from_pylist(list(map(asdict, summaries)), _SUMMARIES))
         reused = len(cells) - len(unfinished)
         counts = Counts(input=len(cells), results=len(cells), computed=len(unfinished), reused=reused)
         trials = [cell.file.relative_to(job.out) for cell in cells]
@@ -151,13 +167,31 @@ def _run_cells(job: Job, cells: Sequence[Cell], parallel: int | None) -> None:
 
 
 def _summarise(trials: Sequence[Trial]) -> list[Summary]:
-    groups: dict[tuple[str, int], list[float]] = {}
+    groups: dict[tuple[str, int], list[Trial]] = {}
     for trial in trials:
-        groups.setdefault((trial.suite, trial.shots), []).append(trial.macro_f1)
-    return [
-        Summary(suite, shots, len(scores), statistics.mean(scores), statistics.stdev(scores) if scores[1:] else 0.0)
-        for (suite, shots), scores in groups.items()
-    ]
+        groups.setdefault((trial.suite, trial.shots), []).append(trial)
+    summaries = []
+    for (suite, shots), group in groups.items():
+        scores = [trial.macro_f1 for trial in group]
+        std = statistics.stdev(scores) if scores[1:] else 0.0
+        further = {metric: _mean(group, metric) for metric in _FURTHER_METRICS}
+        summaries.append(Summary(suite, shots, len(group), statistics.mean(scores), std, **further))
+    return summaries
+
+
+def _mean(results: Sequence[Trial | Summary], metric: str) -> float | None:
+    """Average a metric, if every result has it."""
+    scores = [getattr(result, metric) for result in results]
+    return None if None in scores else statistics.mean(scores)
+
+
+def _measured(summaries: Sequence[Summary]) -> dict[str, str]:
+    """Give the headings of the further metrics that any row has, by field."""
+    return {
+        metric: heading
+        for metric, heading in _FURTHER_METRICS.items()
+        if any(getattr(summary, metric) is not None for summary in summaries)
+    }
 
 
 def _report(record: Run, summaries: Sequence[Summary], settings: Settings) -> str:
@@ -165,13 +199,23 @@ def _report(record: Run, summaries: Sequence[Summary], settings: Settings) -> st
     for summary in summaries:
         lines.setdefault(summary.suite, []).append(Point(summary.shots, summary.macro_f1, summary.std))
     chart = line_chart("Macro-F1, with one standard deviation over seeds", "examples for each class", lines)
-    return render("experiment", record, charts=[chart], table=summaries, more_settings=asdict(settings))
+    further = _measured(summaries)
+    return render(
+        "experiment", record, charts=[chart], table=summaries, further=further, more_settings=asdict(settings)
+    )
 
 
 def _print_summaries(summaries: Sequence[Summary]) -> None:
-    rows = [list(asdict(summary).values()) for summary in summaries]
+    further = _measured(summaries)
+    columns = ["suite", "shots", "seeds", "macro_f1", "std", *further]
+    rows = [[getattr(summary, column) for column in columns] for summary in summaries]
     if len({summary.suite for summary in summaries}) > 1:
         for shots in dict.fromkeys(summary.shots for summary in summaries):
-            mean = statistics.mean(summary.macro_f1 for summary in summaries if summary.shots == shots)
-            rows.append(["(mean)", shots, "", mean, ""])
-    print_table(list(asdict(summaries[0])), rows)
+            group = [summary for summary in summaries if summary.shots == shots]
+            rows.append(
+                ["(mean)", shots, None, _mean(group, "macro_f1"), None, *(_mean(group, name) for name in further)]
+            )
+    print_table(
+        [further.get(column, column) for column in columns],
+        [["" if cell is None else cell for cell in row] for row in rows],
+    )

@@ -13,7 +13,7 @@ from ..tables.files import format_of
 from .definitions import Aspect, Example, read_aspects
 from .examples import read_examples
 from .method import sample_of
-from .metrics import TagMetrics, has_single_labels, tag_metrics
+from .metrics import TagMetrics, has_single_labels, tag_metrics, with_sentiment
 
 _ASPECTS_FILE = "aspects.yaml"
 
@@ -52,10 +52,26 @@ class Suite:
 
     def metrics(self, rows: Sequence[Mapping[str, Any]]) -> TagMetrics:
         """Score the test reviews' tags: `top` where each review has one label, and otherwise `labels`."""
-        golds = self.golds()
-        single = has_single_labels(golds)
-        predictions = [[row["top"] or ""] if single else row["labels"] or [] for row in rows]
-        return tag_metrics(golds, predictions, self.aspect_names)
+        return review_metrics(self.test, rows, self.aspects, score_top=has_single_labels(self.golds()))
+
+
+def review_metrics(
+    examples: Sequence[Example], rows: Sequence[Mapping[str, Any]], aspects: Sequence[Aspect], score_top: bool = False
+) -> TagMetrics:
+    """Score rows of tags against labelled reviews. Sentiment is always that of `labels`, since `top` may have none."""
+    catch_all = next((aspect.name for aspect in aspects if aspect.catch_all), None)
+    golds = [gold_labels(example, aspects) for example in examples]
+    predictions = [[row.get("top") or ""] if score_top else row.get("labels") or [] for row in rows]
+    metrics = tag_metrics(golds, predictions, [aspect.name for aspect in aspects], catch_all)
+    if all(row.get("sentiment") is None for row in rows):
+        return metrics
+
+    def opinions(labels: Sequence[str], sentiment: Mapping[str, str]) -> dict[str, str | None]:
+        return {label: sentiment.get(label) for label in labels if label != catch_all}
+
+    wanted = [opinions(example.labels, example.sentiment) for example in examples]
+    found = [opinions(row.get("labels") or (), dict(row.get("sentiment") or ())) for row in rows]
+    return with_sentiment(metrics, wanted, found)
 
 
 def gold_labels(example: Example, aspects: Sequence[Aspect]) -> tuple[str, ...]:
@@ -85,6 +101,6 @@ def _read_suite(folder: StoragePath, name: str) -> Suite:
         tables = [folder / file for file in folder.names() if file.split(".")[0] == part and format_of(folder / file)]
         if len(tables) != 1:
             raise InputError(f"{folder} needs one table called {part}, such as {part}.jsonl")
-        return read_examples(tables[0], [aspect.name for aspect in aspects]).labelled
+        return read_examples(tables[0], aspects).labelled
 
     return Suite(name, aspects, read("pool"), read("test"))
