@@ -10,7 +10,7 @@ from sortal.storage import Location, StoragePath
 
 
 class ScorerActor:
-    """Adds `labels`, `top`, `scores`, `evidence` and `reason` to a batch with `text`."""
+    """Adds `labels`, `top`, `scores`, `evidence`, `sentiment` and `reason` to a batch with `text`."""
 
     def __init__(
         self,

@@ -1,7 +1,8 @@
-"""The report on tags: each aspect's share, its change since the last run, its kept columns, and quotes."""
+"""The report on tags: each aspect's share, its change since the last run, its sentiment, kept columns and quotes."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,6 +30,7 @@ class Quote:
     evidence: str
     after: str
     score: float
+    sentiment: str | None
 
 
 class Quotes(NamedTuple):
@@ -42,6 +44,8 @@ class AspectRow:
     count: int
     share: float
     change: float | None  # in share, since the last run
+    complaints: int  # reviews that are negative or mixed about it
+    praise: int
     means: list[float | None]  # of the numeric kept columns
     words: list[str]
     quotes: Quotes
@@ -52,26 +56,48 @@ def tags_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner
     columns = sum_kept_columns(run.folder_of("results", out), run.keep, names, runner)
     numeric = {name: sums for name, sums in columns.items() if sums.is_numeric}
     quotes = runner.call(_quotes_by_aspect, run.folder_of("sample", out), names)
+    files = [(file,) for file in run.folder_of("results", out).files()]
+    opinions = sum(runner.map(_count_opinions, files), Counter[tuple[str, str]]())
     earlier_counts = previous.label_counts or {} if previous else {}
     aspects = []
     for index, name in enumerate(names):
         share, change = counts[name] / run.counts.results, None
         if previous and name in earlier_counts:
             change = share - earlier_counts[name] / previous.counts.results
-        means = [sums.mean(index) for sums in numeric.values()]
         aspects.append(
-            AspectRow(name, counts[name], share, change, means, (run.words or {}).get(name, []), quotes[index])
+            AspectRow(
+                name,
+                counts[name],
+                share,
+                change,
+                complaints=opinions[name, "negative"] + opinions[name, "mixed"],
+                praise=opinions[name, "positive"],
+                means=[sums.mean(index) for sums in numeric.values()],
+                words=(run.words or {}).get(name, []),
+                quotes=quotes[index],
+            )
         )
     return render(
         "tag",
         run,
         aspects=aspects,
+        has_sentiment=bool(opinions),
         numeric=list(numeric),
         groups={name: sums.shares() for name, sums in columns.items()},
         previous=previous,
         retagged=previous and previous.models["tagger"].revision != run.models["tagger"].revision,
         without_results=rows_without_results(run, out, runner),
     )
+
+
+def _count_opinions(file: StoragePath) -> Counter[tuple[str, str]]:
+    """Count the reviews in a file of results, by label and sentiment."""
+    pair = pa.struct([pa.field("key", pa.string(), nullable=False), pa.field("value", pa.string())])
+    pairs = pc.list_flatten(file.open_parquet().read(["sentiment"])["sentiment"].cast(pa.list_(pair)))
+    counted = (
+        pa.Table.from_struct_array(pairs).group_by(["key", "value"], use_threads=False).aggregate([([], "count_all")])
+    )
+    return Counter({(row["key"], row["value"]): row["count_all"] for row in counted.to_pylist()})
 
 
 def _quotes_by_aspect(sample_file: StoragePath, names: Sequence[str]) -> list[Quotes]:
@@ -91,4 +117,5 @@ def _quote(sample: pa.Table, row: int, label: str) -> Quote:
     before, _, after = clean(sample["text"][row].as_py()).partition(sentence)
     before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]
     after = after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"
-    return Quote(before, sentence, after, sample["scores"][row][label].as_py())
+    sentiment = dict(sample["sentiment"][row].as_py() or ()).get(label)
+    return Quote(before, sentence, after, sample["scores"][row][label].as_py(), sentiment)

@@ -88,7 +88,12 @@ class OutputFolder:
 
 
 def check_kept_columns(source: Source, result_columns: Sequence[str]) -> None:
-    taken = [source.id_name, *result_columns, *source.shown, *source.keep]
+    taken = [source.id_name, *result_columns, *source.shown]
     for name in source.keep:
-        if taken.count(name) > 1:
-            raise InputError(f"--keep {name}: the results have a column of that name already")
+        if source.keep.count(name) > 1:
+            raise InputError(f"--keep {name} is given twice: give it once")
+        if name in taken:
+            raise InputError(
+                f"--keep {name}: the results have a column of that name already. Leave the option out, or rename the "
+                f"input's column, such as to own_{name}, and keep that"
+            )

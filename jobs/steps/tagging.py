@@ -25,7 +25,7 @@ from ..bulk.staging import Staged
 from ..bulk.tasks import Runner
 from ..bulk.worker import KEYED, Answer, Stage
 
-ALGORITHM = 4  # raised whenever the same review, tagger and settings would give other labels
+ALGORITHM = 5  # raised whenever the same review, tagger and settings would give other labels
 _SAMPLED_REVIEWS = 10_000
 _FREQUENT_REVIEWS = 500
 
@@ -90,6 +90,7 @@ class _Sampler:
             "sentences": tags["evidence"],
             "labels": tags["labels"],
             "scores": tags["scores"],
+            "sentiment": tags["sentiment"],
             "weight": shards.look_up(keys, self._copies(bucket))["copies"].cast(pa.float64()),
         }
         return pa.table(columns)

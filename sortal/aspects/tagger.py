@@ -25,14 +25,22 @@ _REVIEWS_AT_ONCE = 8192
 
 @dataclass(frozen=True)
 class Tags:
+    """What a tagger found in one review."""
+
     labels: list[str]  # best first, and perhaps none
     top: str | None  # the single best aspect
     scores: dict[str, float]
     evidence: dict[str, str]  # the sentence behind each label
     reason: str | None = None  # why the review was not tagged; the other fields are then empty
+    sentiment: dict[str, str] | None = (
+        None  # by label: positive, negative, neutral or mixed; None if the tagger has none
+    )
 
     def __repr__(self) -> str:
-        found = ", ".join(f"{label} {self.scores[label]:.2f}" for label in self.labels)
+        sentiment = self.sentiment or {}
+        found = ", ".join(
+            f"{label} {self.scores[label]:.2f} {sentiment.get(label, '')}".rstrip() for label in self.labels
+        )
         return f"<rejected: {self.reason}>" if self.reason else f"<{found or 'no aspect'}>"
 
 
@@ -54,8 +62,9 @@ class Tagger:
     ) -> Tagger:
         """Fit a tagger for `aspects`, which is a YAML file or a list.
 
-        `examples` is a file or a table with `text` and `labels`. `reviews` are unlabelled texts like those to be
-        tagged, and make the default method better. `settings` are the command's, such as `method` and `model`.
+        `examples` is a file or a table with `text`, `labels` and perhaps `sentiment`. `reviews` are unlabelled texts
+        like those to be tagged, and make the default method better. `settings` are the command's, such as `method`
+        and `model`.
         """
         chosen, defined = Settings(**settings), read_aspects(aspects)
         method = tagging_method(chosen.method)
@@ -95,7 +104,14 @@ class Tagger:
         """Tag texts, a pandas or Arrow column, or a table with `text`."""
         texts = _texts(reviews)
         return [
-            Tags(row["labels"] or [], row["top"], row["scores"] or {}, dict(row["evidence"] or ()), row["reason"])
+            Tags(
+                labels=row["labels"] or [],
+                top=row["top"],
+                scores=row["scores"] or {},
+                evidence=dict(row["evidence"] or ()),
+                reason=row["reason"],
+                sentiment=None if row["sentiment"] is None else dict(row["sentiment"]),
+            )
             for start in range(0, len(texts), _REVIEWS_AT_ONCE)
             for row in self._scorer.tag(texts[start : start + _REVIEWS_AT_ONCE]).to_pylist()
         ]
