@@ -87,7 +87,8 @@ def test_fit_offers_reviews_to_label_and_its_tagger_is_evaluated_on_others(clust
     assert "Cross-validated" in (tagger / "report.html").read_text()
     [sheet] = tagger.glob("label-next-*.csv")
     assert sum(bool(row["labels"]) for row in read_csv(sheet)) == len(read_csv(LABELLED))
-    sheet.write_bytes(filled := sheet.read_bytes().replace(b",,", b",general,", 1))
+    assert read_csv(sheet)[0]["id"] in {row["id"] for row in read_csv(REVIEWS)}
+    sheet.write_bytes(filled := sheet.read_bytes().replace(b",,,", b",general,positive,", 1))
     printed = sortal("fit", "--aspects", ASPECTS, "--examples", sheet, "--reviews", REVIEWS, "--out", tagger)
     assert "Fitted on 15 examples" in printed.err
     assert sheet.read_bytes() == filled
@@ -102,6 +103,7 @@ def test_fit_offers_reviews_to_label_and_its_tagger_is_evaluated_on_others(clust
     sortal("tag", gold, "--tagger", tagger, "--out", out)
     metrics = json.loads(sortal("evaluate", out, "--gold", gold, "--json").out)
     assert (metrics["evaluated"], metrics["top_macro_f1"]) == (3, 100)
+    assert (metrics["sentiment_accuracy"], metrics["joint_macro_f1"]) == (None, None)  # the gold has none
     assert "precision" in sortal("evaluate", out, "--gold", gold).out
 
 
@@ -162,7 +164,9 @@ def test_experiment_runs_seeds_at_once_and_keeps_its_trials(cluster, tmp_path):
     )
     first, second = (json.loads((out / trial).read_text())["macro_f1"] for trial in experiment.run(options).trials)
     mean, std = pytest.approx((first + second) / 2), pytest.approx(abs(first - second) / 2**0.5)
-    assert rows_of(out) == [{"suite": "suite", "shots": 1, "seeds": 2, "macro_f1": mean, "std": std}]
+    [row] = rows_of(out)
+    assert [row[name] for name in ("suite", "shots", "seeds", "macro_f1", "std")] == ["suite", 1, 2, mean, std]
+    assert (row["macro_f1_without_catch_all"] > 0, row["sentiment_accuracy"]) == (True, None)
     assert first != second
     counts = experiment.run(options).counts
     assert (counts.computed, counts.reused) == (0, 2)
