@@ -29,7 +29,10 @@ for package in ("pyarrow.parquet", "msgspec", "tenacity", "pycld2", "webencoding
         sys.modules[root] = sys.modules[package] = MagicMock(__spec__=MagicMock())
 
 from benchmarks.stock import extra_memory, generate, padded_inputs, seconds  # noqa: E402
-from sortal.aspects.default.student import LENGTH_PENALTY, Student  # noqa: E402
+from sortal.aspects.default.head import Head  # noqa: E402
+from sortal.aspects.default.scorer import OpinionScorer  # noqa: E402
+from sortal.aspects.default.sentiment import REVIEW_FEATURES, SentimentHead  # noqa: E402
+from sortal.aspects.default.weights import Weights  # noqa: E402
 from sortal.aspects.definitions import Aspect  # noqa: E402
 from sortal.aspects.paper.masked import MaskedModel  # noqa: E402
 from sortal.aspects.paper.verbalizer import Verbalizer  # noqa: E402
@@ -97,11 +100,17 @@ def stock_generator(folder: Path, compute: Compute) -> Run:
     return lambda texts: generate(model, [encoding.ids for encoding in tokenizer.encode_batch(list(texts))], SEARCH)
 
 
-def student(model: ModelReference, compute: Compute) -> Run:
-    shapes = {"centre": (384,), "queries": (7, 384), "head": (384 + 7 + 1, 7), LENGTH_PENALTY: (1,)}
-    rng = np.random.default_rng(0)
-    weights = {name: rng.normal(0, 0.03, shape).astype(np.float32) for name, shape in shapes.items()}
-    return Student(tagger_state(model, weights), Encoder(model, compute)).score
+def opinion_scorer(model: ModelReference, compute: Compute) -> Run:
+    def arrays(*shapes: tuple[int, ...]) -> list[np.ndarray]:
+        return [rng.normal(0, 0.03, shape).astype(np.float32) for shape in shapes]
+
+    rng, layer = np.random.default_rng(0), "encoder.layer.0.attention.self.query"
+    weights = Weights(
+        Head(*arrays((384,), (7, 384), (384 + 7 + 1, 7), (1,), (7,))),
+        SentimentHead(*arrays((384, 3), (1,), (REVIEW_FEATURES, 4), (1, 4))),
+        dict(zip((f"{layer}.up", f"{layer}.down"), arrays((384, 32), (32, 384)))),
+    )
+    return OpinionScorer(tagger_state(model, weights.stored()), Encoder(model, compute, adapter=weights.adapter)).score
 
 
 def verbalizer(model: ModelReference, compute: Compute) -> Run:
@@ -169,7 +178,7 @@ def contests() -> Iterator[Contest]:
         ("num_hidden_layers",),
         partial(words, 5, 35),
         65536,
-        student,
+        opinion_scorer,
         partial(stock_forward, "AutoModel", mean_state),
         (256, 2048),
     )

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 
 def digest(text: str) -> bytes:
@@ -22,3 +23,8 @@ def checksum(blocks: Iterable[bytes]) -> str:
 def fingerprint(*parts: object) -> str:
     """Hash plain data to 128 bits, as hexadecimal text."""
     return digest(json.dumps(parts, sort_keys=True)).hex()
+
+
+def as_hexadecimal(arrays: Mapping[str, Any]) -> dict[str, str]:
+    """Turn NumPy arrays into plain data, for `fingerprint`."""
+    return {name: array.tobytes().hex() for name, array in arrays.items()}

@@ -1,22 +1,24 @@
-"""The default tagger's macro-F1: by shots, with each part turned off, and on reviews of several sentences.
+"""The default tagger's quality, by suite and by number of examples.
 
-It draws examples and scores as `sortal experiment` does, but encodes each text once for all fits.
+It draws examples and scores as `sortal experiment` does, but reads each suite's sample once for all of its fits.
 """
 
 import argparse
-import random
-from collections import defaultdict
+import functools
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import mean
 
 import numpy as np
 
-from sortal.aspects.default.method import DefaultMethod, sample_passages
-from sortal.aspects.default.student import Student
-from sortal.aspects.default.teaching import TEACHERS, Lesson, Tuning
-from sortal.aspects.definitions import Example
-from sortal.aspects.method import FitRequest
-from sortal.aspects.settings import Settings
+from sortal.aspects.default.encoded import EncodedReviews
+from sortal.aspects.default.fitting import Fitting
+from sortal.aspects.default.method import DefaultMethod, sample_reviews
+from sortal.aspects.default.packaged import FOLDER, OpinionEncoder, packaged_name
+from sortal.aspects.default.scorer import OpinionScorer
+from sortal.aspects.definitions import Aspect, Example
+from sortal.aspects.method import FitRequest, report_nothing
+from sortal.aspects.settings import EFFORTS, Settings
 from sortal.aspects.state import FitFacts
 from sortal.aspects.suites import Suite, find_suites
 from sortal.jobs.console import print_table
@@ -24,17 +26,21 @@ from sortal.models.compute import Compute
 from sortal.models.encoder import Encoder
 from sortal.models.references import ModelReference
 
-ABLATIONS = {
-    "no best word": Tuning(word_share=0),
-    "no corpus baseline": Tuning(baseline_share=0),
-    "no smoothing": Tuning(smoothing=0),
-    "no corrections": Tuning(correction=0),
+METHOD = DefaultMethod()
+MEASURES = {
+    "macro_f1": "macro-F1",
+    "macro_f1_without_catch_all": "macro-F1 without the catch-all",
+    "sentiment_accuracy": "sentiment accuracy",
+    "joint_macro_f1": "joint macro-F1",
 }
+_BINS = 10
 
 
 class Remembering(Encoder):
-    def __init__(self, name: str) -> None:
-        super().__init__(ModelReference.resolve(name), Compute.choose())
+    """An encoder that embeds each sentence once."""
+
+    def __init__(self, model: ModelReference) -> None:
+        super().__init__(model, Compute.choose())
         self.seen: dict[str, np.ndarray] = {}
 
     def vectors(self, sentences):
@@ -43,69 +49,73 @@ class Remembering(Encoder):
         return np.array([self.seen[sentence] for sentence in sentences])
 
 
-def lengthened(suite: Suite, extra: int, padding: bool) -> Suite:
-    """Each test row among `extra` others. Padding has only the catch-all; otherwise any row joins, with its labels."""
-    rng, catch_all = random.Random(0), {aspect.name for aspect in suite.aspects if aspect.catch_all}
-    others = [example for example in suite.test if not padding or set(example.labels) <= catch_all]
-    if len(others) < extra:
-        raise SystemExit(f"{suite.name} has too few catch-all rows to pad with")
-    rows = []
-    for example in suite.test:
-        parts = rng.sample([example, *rng.sample(others, extra)], extra + 1)
-        labels = {label for part in parts for label in part.labels} - catch_all
-        rows.append(Example("\n".join(part.text for part in parts), tuple(sorted(labels or catch_all))))
-    return replace(suite, pool=[], test=rows)
+remembering = functools.cache(Remembering)
 
 
-def measure(suite: Suite, shots: int, seed: int, encoders: list[Remembering], args: argparse.Namespace) -> dict:
-    examples, _ = suite.draw(shots, seed)
-    request = FitRequest(
-        suite.aspects, examples, Settings(seed=seed), ModelReference.resolve(DefaultMethod.default_model)
-    )
-    sample = sample_passages(request, suite.sample())
-    if args.on_pool:
-        suite = replace(suite, test=[example for example in suite.pool if example not in examples][:800])
+class Fitter:
+    """Fits default taggers on one sample of reviews."""
 
-    def score(lesson: Lesson, tuning: Tuning = Tuning(), test: Suite = suite) -> float:
-        weights, _ = lesson.learn(range(len(examples)), tuning)
-        student = Student(request.state(weights, FitFacts(0, 0, {})), encoders[0])
-        return test.metrics(student.tag([row.text for row in test.test]).to_pylist()).macro_f1
+    def __init__(self, sample: Sequence[str], settings: Settings = Settings()) -> None:
+        choice = METHOD.choose_model(settings, [sample])
+        self.request = FitRequest([], [], settings, ModelReference.resolve(choice.name, choice.revision))
+        self.start = OpinionEncoder.read(FOLDER / packaged_name(self.request.model))
+        self.encoder = Encoder(self.request.model, Compute.choose(), adapter=self.start.adapter)
+        self.sample = EncodedReviews.of(self.encoder, sample_reviews(sample, METHOD.languages(self.request), 0))
+        self.teachers = list(map(remembering, METHOD.teachers(self.request, len(self.sample.passages))))
 
-    lesson = Lesson(suite.aspects, examples, sample, encoders)
-    found = {"default": score(lesson)}
-    for name, extras in {"padded": args.pad, "joined": args.join}.items():
-        for extra in extras if not seed else ():
-            long = lengthened(suite, extra, name == "padded")  # fitted on such reviews, as a user's tagger would be
-            own = Lesson(suite.aspects, examples, sample_passages(request, long.sample()), encoders)
-            found[f"{name} with {extra}"] = score(own, test=long)
-    if args.ablate and not seed:
-        found |= {name: score(lesson, tuning) for name, tuning in ABLATIONS.items()}
-        found["no teachers"] = score(Lesson(suite.aspects, examples, sample, encoders[:1]))
+    def fit(self, aspects: list[Aspect], examples: Sequence[Example] = ()) -> OpinionScorer:
+        fitted = Fitting(self.start, self.encoder, aspects, self.sample, report_nothing).fit(examples, self.teachers)
+        state = METHOD.state(replace(self.request, aspects=aspects), fitted.weights.stored(), FitFacts(0, 0, {}))
+        return OpinionScorer(state, self.encoder)
+
+
+def measures(suite: Suite, rows: list[dict]) -> dict[str, float]:
+    """Score the test reviews' tags, in every way that they and the suite allow."""
+    metrics = suite.metrics(rows)
+    found = {title: getattr(metrics, name) for name, title in MEASURES.items() if getattr(metrics, name) is not None}
+    real = [aspect.name for aspect in suite.aspects if not aspect.catch_all]
+    found["mean recall"] = mean(metrics.aspects[name].recall for name in real if name in metrics.aspects)
+    scored = [(row["scores"], example) for row, example in zip(rows, suite.test) if row.get("scores")]
+    if scored:
+        scores, truths = np.array([(of[name], name in example.labels) for of, example in scored for name in real]).T
+        gaps = np.bincount(np.minimum(scores * _BINS, _BINS - 1).astype(int), scores - truths)
+        found["calibration error"] = 100 * np.abs(gaps).sum() / len(scores)
     return found
 
 
-def main(encoders: list[Remembering], argv: list[str] | None = None) -> None:
+def print_measures(results: dict[tuple[str, str], list[dict[str, float]]]) -> None:
+    """Print a table for each measure. `results` has each trial's measures, by the row's title and the suite."""
+    titles, suites = (list(dict.fromkeys(part)) for part in zip(*results))
+    for measure in dict.fromkeys(name for trials in results.values() for name in trials[0]):
+        rows = []
+        for title in titles:
+            trials = [results.get((title, suite), [{}]) for suite in suites]
+            if all(measure in of_suite[0] for of_suite in trials):
+                means = [float(mean(trial[measure] for trial in of_suite)) for of_suite in trials]
+                rows.append([title, *means, mean(means)])
+        print_table([measure, *suites, "mean"], rows)
+        print(flush=True)
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+")
-    parser.add_argument("--shots", nargs="+", default=["0:1"], metavar="SHOTS:SEEDS")
-    parser.add_argument("--pad", nargs="*", type=int, default=[])
-    parser.add_argument("--join", nargs="*", type=int, default=[])
-    parser.add_argument("--ablate", action="store_true")
-    parser.add_argument("--on-pool", action="store_true", help="score on the pool, to choose settings")
-    args = parser.parse_args(argv)
-    suites, scores = find_suites(args.suites), defaultdict(lambda: defaultdict(list))
-    for shots, seeds in (map(int, pair.split(":")) for pair in args.shots):
-        for suite in suites:
-            for seed in range(seeds):
-                for variant, score in measure(suite, shots, seed, encoders, args).items():
-                    scores[shots, variant][suite.name].append(score)
-    rows = [[*key, *map(mean, own.values()), mean(map(mean, own.values()))] for key, own in scores.items()]
-    print_table(["shots", "variant", *(suite.name for suite in suites), "mean"], rows)
-
-
-def load_encoders() -> list[Remembering]:
-    return [Remembering(name) for name in (DefaultMethod.default_model, *TEACHERS)]
+    parser.add_argument("--shots", nargs="+", default=["0:1"], metavar="SHOTS:SEEDS", help="`all` is the whole pool")
+    parser.add_argument("--effort", choices=EFFORTS, default="auto")
+    parser.add_argument("--model", default="")
+    parser.add_argument("--on-pool", action="store_true", help="test on a third of the pool, to choose settings")
+    options, results = parser.parse_args(), {}
+    for suite in find_suites(options.suites):
+        if options.on_pool:
+            suite = replace(suite, pool=[*suite.pool[1::3], *suite.pool[2::3]], test=suite.pool[::3])
+        fitter = Fitter(suite.sample(), Settings(model=options.model, effort=options.effort))
+        for shots, seeds in (pair.split(":") for pair in options.shots):
+            for seed in range(int(seeds)):
+                scorer = fitter.fit(suite.aspects, suite.pool if shots == "all" else suite.draw(int(shots), seed)[0])
+                rows = scorer.tag([example.text for example in suite.test]).to_pylist()
+                results.setdefault((f"{shots} shots", suite.name), []).append(measures(suite, rows))
+    print_measures(results)
 
 
 if __name__ == "__main__":
-    main(load_encoders())
+    main()

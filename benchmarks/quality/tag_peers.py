@@ -7,15 +7,15 @@ import argparse
 import json
 import tempfile
 from pathlib import Path
-from statistics import mean
 
 import numpy as np
 
 from sortal.aspects.metrics import has_single_labels
 from sortal.aspects.suites import Suite, find_suites
 from sortal.hashing import fingerprint
-from sortal.jobs.console import print_table
 from sortal.models.compute import Compute
+
+from .tag import measures, print_measures
 
 KEPT = Path(__file__).with_name("predictions")
 COMPUTE = Compute.choose()
@@ -70,10 +70,10 @@ def main() -> None:
     parser.add_argument("--shots", type=int, nargs="+", default=[0], help="0 is the zero-shot pipeline; more is SetFit")
     parser.add_argument("--setfit-steps", type=int, default=64, help="at most; a pass over all pairs may be shorter")
     args = parser.parse_args()
-    suites, rows = find_suites(args.suites), []
+    suites, results = find_suites(args.suites), {}
     KEPT.mkdir(exist_ok=True)
     for shots in args.shots:
-        peer, scores = "setfit" if shots else "bart-large-mnli", []
+        peer = "setfit" if shots else "bart-large-mnli"
         for suite in suites:
             key = fingerprint(
                 [row.text for row in (*suite.pool, *suite.test)], suite.aspect_names, shots and args.setfit_steps
@@ -82,9 +82,8 @@ def main() -> None:
             if not file.exists():
                 file.write_text(json.dumps(setfit(suite, shots, args.setfit_steps) if shots else zero_shot(suite)))
             tags = [{"top": labels[0], "labels": labels} for labels in json.loads(file.read_text())]
-            scores.append(suite.metrics(tags).macro_f1)
-        rows.append([peer, shots, *scores, mean(scores)])
-    print_table(["peer", "shots", *(suite.name for suite in suites), "mean"], rows)
+            results[f"{peer}, {shots} shots", suite.name] = [measures(suite, tags)]
+    print_measures(results)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from setfit import SetFitModel, Trainer, TrainingArguments
 from transformers import pipeline
 
 from sortal import Tagger
-from sortal.aspects.default.teaching import TEACHERS
+from sortal.aspects.default.teachers import TEACHERS
 from sortal.aspects.methods import METHODS
 from sortal.aspects.settings import MASK, Settings
 from sortal.aspects.suites import Suite

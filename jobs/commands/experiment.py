@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -115,12 +115,21 @@ class Cell:
 
 def run(options: Options) -> Run:
     folder, suites = OutputFolder(options, "experiment"), find_suites(options.suites)
-    model = resolve_model(folder, options.settings)
+    method = options.variant or tagging_method(options.settings.method)
+    choices = {suite.name: method.choose_model(options.settings, [suite.sample()]) for suite in suites}
+    roles = {name: "multilingual model" if choice.reason else "model" for name, choice in choices.items()}
+    by_role = {roles[name]: choice for name, choice in choices.items()}
+    models = {role: resolve_model(folder, choice, role) for role, choice in by_role.items()}
     options = replace(options, settings=options.settings.without_secret())
 
     with started(folder) as job:
-        compute = job.pin({"model": model.version}, ALGORITHM, options.settings.method)
-        cells = _grid(options, suites, job.share(model), compute, job.out / "cells")
+        compute = job.pin({role: model.version for role, model in models.items()}, ALGORITHM, options.settings.method)
+        shared = {role: job.share(model) for role, model in models.items()}
+        cells = [
+            cell
+            for suite in suites
+            for cell in _cells_of(suite, options, method, shared[roles[suite.name]], compute, job.out / "cells")
+        ]
         unfinished = [cell for cell in cells if not cell.file.is_file()]
         with job.timed("fit"):
             _run_cells(job, unfinished, options.parallel)
@@ -137,21 +146,17 @@ def run(options: Options) -> Run:
     return record
 
 
-def _grid(
-    options: Options, suites: Sequence[Suite], model: ModelReference, compute: Compute, folder: StoragePath
-) -> list[Cell]:
-    """List the fits. Each one's file is named by all that decides it, so a finished one is never run again."""
-    method, cells = options.variant or tagging_method(options.settings.method), []
-    shared = {"algorithm": ALGORITHM, "compute": asdict(compute)}
-    for suite in suites:
-        contents = fingerprint(asdict(suite))
-        for shots in dict.fromkeys(options.shots):
-            for seed in range(options.seeds if shots else 1):  # with no examples, nothing is drawn
-                examples, validation = suite.draw(shots, seed)
-                request = FitRequest(suite.aspects, examples, replace(options.settings, seed=seed), model, validation)
-                key = fingerprint(contents, shots, asdict(request.settings), model.revision, shared)
-                cells.append(Cell(method, suite, shots, request, compute, folder / f"{key}.json"))
-    return cells
+def _cells_of(
+    suite: Suite, options: Options, method: TaggingMethod, model: ModelReference, compute: Compute, folder: StoragePath
+) -> Iterator[Cell]:
+    """List a suite's fits. Each one's file is named by all that decides it, so a finished one is never run again."""
+    contents, shared = fingerprint(asdict(suite)), {"algorithm": ALGORITHM, "compute": asdict(compute)}
+    for shots in dict.fromkeys(options.shots):
+        for seed in range(options.seeds if shots else 1):  # with no examples, nothing is drawn
+            examples, validation = suite.draw(shots, seed)
+            request = FitRequest(suite.aspects, examples, replace(options.settings, seed=seed), model, validation)
+            key = fingerprint(contents, shots, asdict(request.settings), model.revision, shared)
+            yield Cell(method, suite, shots, request, compute, folder / f"{key}.json")
 
 
 def _run_cells(job: Job, cells: Sequence[Cell], parallel: int | None) -> None:

@@ -11,7 +11,7 @@ from ..runs.folder import OutputFolder
 from ..runs.life_cycle import started
 from ..runs.options import ModelOptions
 from ..runs.record import Counts, Run
-from ..steps.fitting import FittingOptions, fit_tagger, read_request
+from ..steps.fitting import FittingOptions, fit_tagger, read_request, suited_to
 from ..steps.tagging import ALGORITHM
 
 
@@ -30,6 +30,7 @@ def run(options: Options) -> Run:
         staged = stage(reviews, job.runner, job.scratch) if reviews else None
         if staged:
             staged.require_readable()
+            request = suited_to(job, request, staged)
         compute = job.pin({"model": request.model.version}, ALGORITHM, request.settings.method)
         facts = fit_tagger(job, request, staged, compute, job.scratch / "tagger").facts
         record = job.record(Counts(examples=facts.examples, reviews_sampled=facts.sample), has_rows=False)

@@ -25,7 +25,7 @@ from ..runs.folder import OutputFolder, check_kept_columns
 from ..runs.life_cycle import Job, started
 from ..runs.options import BulkModelOptions, flag_of
 from ..runs.record import Run
-from ..steps.fitting import FittingOptions, fit_tagger, read_request
+from ..steps.fitting import FittingOptions, fit_tagger, read_request, suited_to
 from ..steps.tagging import ALGORITHM, count_labels, scorer_stage, write_sample
 
 _OUTGROWN_AT = 4  # a tagger that saw less than a full sample is outgrown by an input this many times as large
@@ -55,14 +55,15 @@ def run(options: Options) -> Run:
     reviews = Reviews.open(options.reviews, options.columns, options.reading, options.keep, options.latest_by)
     check_kept_columns(reviews, tags_schema([]).names)
     folder.check_input(reviews.files, options.limit, reviews.unit)
-    request = read_request(folder, options.aspects, options) if options.aspects else None
+    model_so_far = folder.pins.models["model"].name if folder.pins else None
+    request = read_request(folder, options.aspects, options, model_so_far) if options.aspects else None
     given = TaggerState.read(StoragePath.at(options.tagger)) if options.tagger else None
 
     with started(folder) as job:
         staged = refresh.read_input(job, reviews, options.limit)
         refresh.require_fit_to_publish(job, staged, options.allow_shrink)
         if request:
-            location = _ready_tagger(job, request, staged, options.refit) or _fit_anew(job, request, staged, options)
+            request, location = _own_tagger(job, request, staged, options)
             tagger, model = TaggerState.read(location), request.model
         else:
             assert given and options.tagger
@@ -70,6 +71,7 @@ def run(options: Options) -> Run:
             location, tagger, model = StoragePath.at(options.tagger), given, given.model
         models = {"model": model.version, "tagger": ModelVersion(str(location), tagger.revision())}
         compute = job.pin(models, ALGORITHM, tagger.settings.method, staged.has_news)
+        _say_if_sentiment_is_lacking(job, tagger, options)
         shared = tagger if request else replace(tagger, model=job.share(tagger.model))
         scorer = scorer_stage(shared, compute, options.batch_tokens)
         counts = refresh.write_results(job, staged, refresh.compute_missing(job, staged, [scorer]))
@@ -101,30 +103,40 @@ def run(options: Options) -> Run:
 def _recipe_of(request: FitRequest) -> str:
     """Hash all that a tagger is fitted from, apart from the reviews. Its folder's name ends in this."""
     aspects = [asdict(aspect) for aspect in request.aspects]
-    examples = sorted((example.text, sorted(example.labels)) for example in request.examples)
+    examples = sorted(
+        (example.text, sorted(example.labels), *sorted(example.sentiment.items())) for example in request.examples
+    )
     return fingerprint(aspects, examples, asdict(request.settings), request.model.revision)[:12]
 
 
-def _ready_tagger(job: Job, request: FitRequest, staged: Staged, refit: bool) -> StoragePath | None:
+def _own_tagger(job: Job, request: FitRequest, staged: Staged, options: Options) -> tuple[FitRequest, StoragePath]:
+    """Find the folder's tagger, or fit one on a sample of the whole input, whatever `--limit` says.
+
+    The request that comes back has the model that the reviews call for.
+    """
+    if staged.has_news and job.previous:
+        request = suited_to(job, request, staged)
+    if not options.refit and (ready := _ready_tagger(job, request, staged)):
+        return request, ready
+    whole = stage(staged.source, job.runner, job.scratch / "whole") if options.limit else staged
+    request = suited_to(job, request, whole)
+    compute = job.pin({"model": request.model.version}, ALGORITHM, request.settings.method)
+    folder = job.out / "taggers" / f"{job.attempt.name}-{_recipe_of(request)}"
+    fit_tagger(job, request, whole, compute, folder)
+    return request, folder
+
+
+def _ready_tagger(job: Job, request: FitRequest, staged: Staged) -> StoragePath | None:
     """Find the tagger that the folder has for this request, if it is still to be used."""
     taggers, recipe = job.out / "taggers", _recipe_of(request)
     folders = (taggers / name for name in reversed(taggers.names()) if name.endswith(recipe))
     newest = next((folder for folder in folders if (folder / CARD_FILE).is_file()), None)
-    if newest is None or refit:
+    if newest is None:
         return None
     if _is_outgrown(TaggerState.read(newest), staged):
         say("The input has outgrown the sample that its tagger was fitted on.")
         return None
     return newest
-
-
-def _fit_anew(job: Job, request: FitRequest, staged: Staged, options: Options) -> StoragePath:
-    """Fit on a sample of the whole input, whatever `--limit` says."""
-    compute = job.pin({"model": request.model.version}, ALGORITHM, request.settings.method)
-    whole = stage(staged.source, job.runner, job.scratch / "whole") if options.limit else staged
-    folder = job.out / "taggers" / f"{job.attempt.name}-{_recipe_of(request)}"
-    fit_tagger(job, request, whole, compute, folder)
-    return folder
 
 
 def _is_outgrown(tagger: TaggerState, staged: Staged) -> bool:
@@ -141,8 +153,17 @@ def _warn_if_outgrown(tagger: TaggerState, staged: Staged) -> None:
         )
 
 
+def _say_if_sentiment_is_lacking(job: Job, tagger: TaggerState, options: Options) -> None:
+    """Say it on the first run with this tagger and this release."""
+    is_first = not job.previous or job.previous.fingerprint != job.pins.hash()
+    if is_first and tagging_method(tagger.settings.method).refit_brings_sentiment(tagger):
+        remedy = "Fit it again, or tag with --aspects and --refit," if options.tagger else "Give --refit once"
+        say(f"This tagger is from an earlier release, and has no sentiment. {remedy} to get it; labels will change.")
+
+
 def _print_first_reviews(results: StoragePath) -> None:
     for row in islice(rows_in(results), 5):
         print(f"\n{printable(row['id'])}{'' if row['labels'] else ': no aspect'}")
         for label, sentence in row["evidence"].items():
-            print(printable(f"  {row['scores'][label]:.2f}  {label}: {sentence}"))
+            sentiment = f" ({row['sentiment'][label]})" if row["sentiment"] else ""
+            print(printable(f"  {row['scores'][label]:.2f}  {label}{sentiment}: {sentence}"))

@@ -1,15 +1,16 @@
-"""Showing, on the driver, the steps and the losses that a training worker notes in a file."""
+"""Showing the steps and the losses that a training worker notes."""
 
-import contextlib
-import threading
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 
 from sortal.documents import Format
 from sortal.naming.folder import Losses
 from sortal.storage import StoragePath
 
 from ..console import Progress, say
+from .watching import watching
 
 
 @dataclass(frozen=True)
@@ -21,24 +22,14 @@ class TrainingProgress:
 PROGRESS_FORMAT = Format(TrainingProgress)
 
 
-@contextlib.contextmanager
-def showing_progress(file: StoragePath, steps: int) -> Iterator[None]:
-    is_over = threading.Event()
-    watcher = threading.Thread(target=_watch, args=(file, steps, is_over), daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        is_over.set()
-        watcher.join()
+def showing_progress(file: StoragePath, steps: int) -> AbstractContextManager[None]:
+    return watching(file, PROGRESS_FORMAT, partial(_show, steps))
 
 
-def _watch(file: StoragePath, steps: int, is_over: threading.Event) -> None:
+def _show(steps: int, notes: Iterator[TrainingProgress]) -> None:
     with Progress("train", steps, "steps") as bar:
-        shown, is_last_look = 0, False
-        while not is_last_look:
-            is_last_look = is_over.wait(1)
-            progress = PROGRESS_FORMAT.read(file) if file.is_file() else TrainingProgress(0, [])
+        shown = 0
+        for progress in notes:
             if progress.step > bar.done:
                 bar.advance(progress.step - bar.done)
             for losses in progress.history[shown:]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import heapq
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,21 @@ def sample_of(texts: Iterable[str]) -> list[str]:
     return heapq.nsmallest(SAMPLE_SIZE, set(texts), key=digest)
 
 
+# Hears how far a fit has come: the step, how many are done, how many there are, and of what.
+Report = Callable[[str, int, int, str], None]
+Samples = Sequence[Sequence[str]]
+
+
+def report_nothing(step: str, done: int, total: int, unit: str) -> None:
+    pass
+
+
+class ModelChoice(NamedTuple):
+    name: str
+    revision: str | None = None
+    reason: str | None = None  # to tell the user, if the reviews led to an unusual choice
+
+
 @dataclass(frozen=True)
 class FitRequest:
     """All that a fit needs, apart from the sample of reviews."""
@@ -35,19 +51,10 @@ class FitRequest:
     settings: Settings
     model: ModelReference
     validation: Sequence[Example] = ()
+    report: Report = report_nothing
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", self.settings.without_secret())
-
-    def languages(self) -> list[str]:
-        """List the codes of the languages that the tagger will read. An empty list is any."""
-        asked = self.settings.languages
-        if asked == "auto":
-            return languages_of(self.model)
-        return [] if asked == "any" else sorted(code.strip().lower() for code in asked.split(","))
-
-    def state(self, weights: dict[str, np.ndarray], facts: FitFacts) -> TaggerState:
-        return TaggerState(self.aspects, self.settings, self.model, self.languages(), weights, facts)
 
 
 class TaggingMethod(ABC):
@@ -70,8 +77,17 @@ class TaggingMethod(ABC):
     def workload(self, compute: Compute) -> Workload:
         """Say how scoring is spread. Actors share a GPU, so that one prepares text while another's model runs."""
 
-    def model_name(self, settings: Settings) -> str:
-        return settings.model or self.default_model
+    def choose_model(self, settings: Settings, samples: Samples, so_far: str | None = None) -> ModelChoice:
+        """Choose a model that suits each sample of reviews. `so_far` names the one that earlier reviews were given."""
+        return ModelChoice(settings.model or self.default_model)
+
+    def languages(self, request: FitRequest) -> list[str]:
+        """List the codes of the languages that the tagger will read. An empty list is any."""
+        settings = request.settings
+        return languages_of(request.model) if settings.languages == "auto" else settings.language_codes()
+
+    def state(self, request: FitRequest, weights: dict[str, np.ndarray], facts: FitFacts) -> TaggerState:
+        return TaggerState(request.aspects, request.settings, request.model, self.languages(request), weights, facts)
 
     def fitting_resources(self, request: FitRequest, compute: Compute) -> Resources:
         return Resources(2.5, gpus=int(compute.uses_gpu))
@@ -82,3 +98,6 @@ class TaggingMethod(ABC):
 
     def warnings(self, state: TaggerState) -> list[str]:
         return []
+
+    def refit_brings_sentiment(self, state: TaggerState) -> bool:
+        return False

@@ -15,7 +15,7 @@ EFFORTS = ("auto", "quick", "full")
 class Settings:
     method: str = "default"
     model: str = ""  # a sentence encoder, or the paper's masked language model; empty for the method's own
-    languages: str = "auto"  # "any", or codes such as "en,de"; "auto" is what the model's card names
+    languages: str = "auto"  # "any", or codes such as "en,de"; "auto" is what the chosen model knows
     seed: int = 0
     # the default method
     effort: str = "auto"
@@ -32,6 +32,12 @@ class Settings:
             raise InputError(f"the template must hold {MASK} once: got {self.template!r}")
         if self.top_words < 1 or not 0 <= self.alpha < 1:
             raise InputError(f"M must be positive and alpha from 0 to under 1: got {self.top_words} and {self.alpha}")
+
+    def language_codes(self) -> list[str]:
+        """List the codes that `languages` gives. "auto" and "any" give none."""
+        if self.languages in ("auto", "any"):
+            return []
+        return sorted(code.strip().lower() for code in self.languages.split(","))
 
     def without_secret(self) -> Settings:
         """Give the settings as they may be stored, since the model may be a URI."""

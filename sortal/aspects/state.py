@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from ..documents import Format, Json
 from ..errors import InputError
-from ..hashing import fingerprint
+from ..hashing import as_hexadecimal, fingerprint
 from ..models.description import Embedding
 from ..models.loading import save_model
 from ..models.references import ModelReference, ModelVersion, copy_model
@@ -80,7 +80,7 @@ class TaggerState:
 
     def revision(self) -> str:
         """Hash all that decides its labels."""
-        weights = {name: weight.tobytes().hex() for name, weight in self.weights.items()}
+        weights = as_hexadecimal(self.weights)
         names = [(aspect.name, aspect.catch_all) for aspect in self.aspects]
         unusual = [] if self.embedding == Embedding() else [asdict(self.embedding)]
         return fingerprint(names, self.settings.template, self.model.revision, self.languages, weights, *unusual)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import tempfile
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..errors import InputError
@@ -20,6 +22,7 @@ from .scorer import Scorer
 from .settings import Settings
 from .state import CARD_FILE, TaggerState, find_tagger, install_tagger
 
+_LOG = logging.getLogger("sortal")
 _REVIEWS_AT_ONCE = 8192
 
 
@@ -63,14 +66,19 @@ class Tagger:
         """Fit a tagger for `aspects`, which is a YAML file or a list.
 
         `examples` is a file or a table with `text`, `labels` and perhaps `sentiment`. `reviews` are unlabelled texts
-        like those to be tagged, and make the default method better. `settings` are the command's, such as `method`
-        and `model`.
+        like those to be tagged: the default method chooses its encoder by them, and learns from them. `settings` are
+        the command's, such as `method` and `model`.
         """
         chosen, defined = Settings(**settings), read_aspects(aspects)
         method = tagging_method(chosen.method)
-        labelled = [] if examples is None else read_examples(examples, [aspect.name for aspect in defined]).labelled
-        request = FitRequest(defined, labelled, chosen, ModelReference.resolve(method.model_name(chosen)))
-        scorer = method.fit(request, sample_of(_texts(reviews)), Compute.choose(device, precision))
+        labelled = [] if examples is None else read_examples(examples, defined).labelled
+        sample = sample_of(_texts(reviews))
+        choice = method.choose_model(chosen, [sample, sample_of(example.text for example in labelled)])
+        if choice.reason:
+            _LOG.warning(choice.reason)
+        model = ModelReference.resolve(choice.name, choice.revision)
+        request = FitRequest(defined, labelled, chosen, model, report=partial(_LOG.info, "%s: %d of %d %s"))
+        scorer = method.fit(request, sample, Compute.choose(device, precision))
         for warning in method.warnings(scorer.state):
             warnings.warn(warning, stacklevel=2)
         return Tagger(scorer)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..aspects.default.teaching import BACKGROUND, seeds
+from ..aspects.default.prototypes import BACKGROUND, seeds
 from ..aspects.definitions import Aspect
 from ..aspects.words import telling_words, words_of
 from ..language.cleaning import clean

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..hashing import as_hexadecimal, fingerprint
 from . import int8
+from .adapter import Adapter, merge_adapter
 from .batching import Batcher
 from .compute import Compute, core_count
 from .description import Embedding, Pooling
@@ -49,7 +51,11 @@ class Encoder:
         threads: int = 0,
         batch_tokens: int | None = None,
         embedding: Embedding | None = None,
+        adapter: Adapter | None = None,
     ) -> None:
+        def load(compute: Compute) -> Any:
+            return merge_adapter(load_model("AutoModel", folder, compute), adapter or {})
+
         folder = model.fetch()
         self.compute = compute
         self.embedding = embedding or Embedding.of(model)
@@ -59,12 +65,13 @@ class Encoder:
         self.batcher = Batcher(batch_tokens or (65536 if compute.uses_gpu else 384))
         self.in_int8 = compute.int8 and int8.can_convert(folder, int8.ENCODERS)
         if self.in_int8:
-            copy = int8.converted(model.revision, folder, partial(load_model, "AutoModel", folder, Compute()))
+            revision = fingerprint(model.revision, as_hexadecimal(adapter)) if adapter else model.revision
+            copy = int8.converted(revision, folder, partial(load, Compute()))
             self.batcher.workers = core_count(threads)
             self.model = int8.load("Encoder", copy, self.batcher.workers)
         else:
             use_threads(threads)
-            whole = load_model("AutoModel", folder, compute).requires_grad_(False)
+            whole = load(compute).requires_grad_(False)
             self.model = whole.encoder if hasattr(whole, "decoder") else whole
 
     def map(self, reduce: Reduce, sentences: Sequence[str]) -> list[Any]:

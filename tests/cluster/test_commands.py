@@ -83,6 +83,7 @@ def test_tag_fits_on_the_whole_input_and_again_when_it_outgrows_that_or_is_told_
 def test_fit_offers_reviews_to_label_and_its_tagger_is_evaluated_on_others(cluster, sortal, tmp_path):
     tagger, out = tmp_path / "tagger", tmp_path / "out"
     printed = sortal("fit", "--aspects", ASPECTS, "--examples", LABELLED, "--reviews", REVIEWS, "--out", tagger)
+    assert "learning from the examples: 14 of 14 examples" in printed.err
     assert "Cross-validated" in printed.err
     assert "Cross-validated" in (tagger / "report.html").read_text()
     [sheet] = tagger.glob("label-next-*.csv")
@@ -105,6 +106,30 @@ def test_fit_offers_reviews_to_label_and_its_tagger_is_evaluated_on_others(clust
     assert (metrics["evaluated"], metrics["top_macro_f1"]) == (3, 100)
     assert (metrics["sentiment_accuracy"], metrics["joint_macro_f1"]) == (None, None)  # the gold has none
     assert "precision" in sortal("evaluate", out, "--gold", gold).out
+
+
+def test_a_week_of_reviews_in_another_language_brings_the_multilingual_encoder(
+    models_in_this_process, sortal, tmp_path
+):
+    rows = [{"id": number, "text": f"The staff were kind on day {number}."} for number in range(1200)]
+    out = tmp_path / "out"
+
+    def refresh(*options):
+        reviews = write_jsonl(tmp_path / "in.jsonl", rows)
+        said = sortal("tag", reviews, "--aspects", ASPECTS, "--effort", "quick", "--out", out, *options).err
+        return "multilingual encoder" in said, run_of(out)["counts"]["rejected"], run_of(out)["counts"]["computed"]
+
+    def add_german(count):
+        numbers = range(len(rows), len(rows) + count)
+        rows.extend({"id": number, "text": f"Das Frühstück war am Tag {number} leider kalt."} for number in numbers)
+
+    add_german(3)
+    assert refresh() == (False, 3, 1200)
+    add_german(25)  # few of all the reviews, and all of this week's
+    assert refresh() == (True, 0, 1228)
+    assert rows_of(out)[-1]["sentiment"] == {"breakfast": "negative"}
+    rows.append({"id": "last", "text": "Lovely staff."})
+    assert refresh() == (False, 0, 1)
 
 
 def test_a_folder_stays_on_its_hub_commit_until_another_is_named(models_in_this_process, sortal, tmp_path):

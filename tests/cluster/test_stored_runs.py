@@ -40,7 +40,7 @@ def test_a_run_of_format_1_exports_whole_and_refreshes(models_in_this_process, s
     stored = pq.read_table(out / before["results"]).to_pylist(maps_as_pydicts="strict")
     assert parse_jsonl(sortal("export", out).out) == stored != []
 
-    sortal(*COMMANDS[name], *([example_suite(tmp_path)] if name == "experiment" else []), "--out", out)
+    printed = sortal(*COMMANDS[name], *([example_suite(tmp_path)] if name == "experiment" else []), "--out", out)
     after = run_of(out)
     assert (after["format"], after["generations"][1:], after.get("tagger")) == (
         2,
@@ -58,6 +58,12 @@ def test_a_run_of_format_1_exports_whole_and_refreshes(models_in_this_process, s
     ):
         assert after["counts"]["computed"] == 0
     assert not any(row.get("new") for row in rows_of(out))
+    if name == "tags":
+        assert "Give --refit once" in printed.err
+        assert [(row["labels"], row["sentiment"]) for row in rows_of(out)] == [(row["labels"], None) for row in stored]
+        assert "--refit" not in sortal(*COMMANDS[name], "--out", out).err
+        sortal(*COMMANDS[name], "--refit", "--out", out)
+        assert all(list(row["sentiment"]) == row["labels"] for row in rows_of(out))
 
 
 def test_decisions_that_a_report_of_format_1_saved_are_read(models_in_this_process, sortal, tmp_path):

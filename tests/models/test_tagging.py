@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,8 @@ from hypothesis import strategies as st
 from support import EXAMPLES, read_csv
 
 from sortal import Tagger
-from sortal.aspects.default.student import features
+from sortal.aspects.default.head import features, word_cosines, word_mask
+from sortal.aspects.default.sentiment import passage_readings
 from sortal.models.encoder import pooled
 
 ASPECTS = EXAMPLES / "aspects.yaml"
@@ -85,7 +85,7 @@ def test_any_text_gives_a_whole_result_or_a_reason(tagger, texts):
     for tags in tagger.tag(texts):
         if not tags.reason:
             assert tags.top == tags.labels[0]
-            assert list(tags.evidence) == tags.labels
+            assert list(tags.evidence) == list(tags.sentiment) == tags.labels
             assert tags.labels == ["general"] or "general" not in tags.labels
             assert all(0 <= score <= 1 for score in tags.scores.values())
 
@@ -102,20 +102,15 @@ def test_a_saved_tagger_is_plain_and_gives_the_same_labels(tagger, tagger_folder
 
 @pytest.mark.parametrize("pooling", ["mean", "cls", "max", "lasttoken"])
 def test_the_head_is_the_same_in_numpy_and_in_torch_as_on_a_gpu(pooling):
+    def outputs(arrays, states, mask, centre, queries):
+        is_word = word_mask(arrays, mask)
+        cosines = word_cosines(arrays, states, is_word, centre, queries)
+        inputs = features(arrays, pooled(pooling, arrays, states, mask), arrays.amax(cosines, 1), centre)
+        return inputs, passage_readings(arrays, states, cosines, is_word, 5)
+
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(2, 5, 8)), np.array([[1.0] * 5, [1, 1, 1, 0, 0]]), rng.normal(size=8) / 9, np.eye(8)[:3]
-    pool, tensors = partial(pooled, pooling), list(map(torch.tensor, inputs))
-    found = features(np, *inputs[:2], pool, *inputs[2:])
-    assert features(torch, *tensors[:2], pool, *tensors[2:]).numpy() == pytest.approx(found)
-    only_word = inputs[0][1, 1] / np.linalg.norm(inputs[0][1, 1]) - inputs[2]
-    assert found[1, 8:11] == pytest.approx(only_word[:3] / np.linalg.norm(only_word), abs=1e-5)
-
-
-def test_long_reviews_need_more_evidence_where_few_sentences_have_an_aspect():
-    idle = [f"We came on day {i} with my sister." for i in range(150)]
-    telling = [f"The breakfast on day {i} was cold." for i in range(150)]
-    taggers = [Tagger.fit(ASPECTS, reviews=reviews) for reviews in (idle + telling[:5], idle[:5] + telling)]
-    texts = ["The coffee was weak.", " ".join([*idle[:14], "The coffee was weak."])]
-    sparse, dense = ([tags.scores["breakfast"] for tags in tagger.tag(texts)] for tagger in taggers)
-    assert sparse[0] / (1 - sparse[0]) > 10 * sparse[1] / (1 - sparse[1])
-    assert dense[0] / (1 - dense[0]) < 3 * dense[1] / (1 - dense[1])
+    in_numpy = outputs(np, *inputs)
+    for found, wanted in zip(outputs(torch, *map(torch.tensor, inputs)), in_numpy):
+        assert found.numpy() == pytest.approx(wanted)
+    assert in_numpy[1][1] == pytest.approx(np.tile(inputs[0][1, 1], (4, 1)))  # all read the only word

@@ -286,9 +286,8 @@ def test_an_experiment_keys_and_summarises_sentiment(tmp_path, capsys):
     method = SimpleNamespace(fit=lambda *_: scorer)
     scorer = SimpleNamespace(tag=WordScorer().tag, state=SimpleNamespace(facts=SimpleNamespace(words={})))
     options = experiment.Options(suites=[], shots=[1], seeds=1, variant=method, out=str(tmp_path))
-    cells = experiment._grid(
-        options, suites, ModelReference("m", "r"), Compute("cpu", "fp32"), StoragePath.at(tmp_path)
-    )
+    setup = (options, method, ModelReference("m", "r"), Compute("cpu", "fp32"), StoragePath.at(tmp_path))
+    cells = [cell for suite in suites for cell in experiment._cells_of(suite, *setup)]
     assert cells[0].file != cells[1].file
 
     cells[0].run(threads=1)

@@ -31,4 +31,4 @@ class MeetingMethod(DefaultMethod):
     def fit(self, request, sample, compute, threads=0):
         (self.meeting / str(request.settings.seed)).touch()
         wait_for(lambda: len(list(self.meeting.iterdir())) == 2)
-        return Guesser(request.state({}, FitFacts(0, 0, {})))
+        return Guesser(self.state(request, {}, FitFacts(0, 0, {})))

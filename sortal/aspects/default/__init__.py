@@ -1,1 +1,1 @@
-"""The default method: a small sentence encoder with a linear head."""
+"""The default method: a small encoder that was trained on opinions, with a linear head."""

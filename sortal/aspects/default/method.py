@@ -1,30 +1,31 @@
-"""Fitting and loading the default tagger."""
+"""Choosing, fitting and loading the default tagger."""
 
 from __future__ import annotations
 
-import heapq
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from ...hashing import digest
 from ...language.cleaning import clean
 from ...language.passages import passages
 from ...models.compute import Compute, Resources, Workload
 from ...models.encoder import Encoder
+from ...models.loading import use_threads
 from ...models.references import ModelReference
-from ..method import SAMPLE_SIZE, FitRequest, TaggingMethod
-from ..metrics import tag_metrics
+from ..method import SAMPLE_SIZE, FitRequest, ModelChoice, Samples, TaggingMethod
 from ..scorer import Scorer, review_fault
+from ..settings import Settings
 from ..state import FitFacts, TaggerState
-from ..words import telling_words
-from .student import Student, length_penalty
-from .teaching import TEACHERS, Lesson
+from .encoded import EncodedReviews
+from .fitting import Fitting
+from .languages import choose_encoder
+from .packaged import FOLDER, OpinionEncoder, packaged_base, packaged_name
+from .scorer import OpinionScorer
+from .teachers import TEACHERS
+from .weights import Weights
 
 _TEACHERS_FROM = 200  # passages; with fewer, larger encoders have too little to teach
-_FOLDS = 4
+_PASSAGES_OF_A_REVIEW = 50  # in the sample, so that one long text does not fill it
 
 
 class DefaultMethod(TaggingMethod):
@@ -33,59 +34,67 @@ class DefaultMethod(TaggingMethod):
     uses_sample = True
     model_is_encoder = True
 
+    def choose_model(self, settings: Settings, samples: Samples, so_far: str | None = None) -> ModelChoice:
+        return ModelChoice(settings.model) if settings.model else choose_encoder(settings, samples, so_far)
+
+    def languages(self, request: FitRequest) -> list[str]:
+        if request.settings.model or request.settings.languages != "auto":
+            return super().languages(request)
+        return packaged_base(packaged_name(request.model)).languages
+
     def fit(self, request: FitRequest, sample: Sequence[str], compute: Compute, threads: int = 0) -> Scorer:
-        counted = sample_passages(request, sample)
-        teachers = self.teachers(request, len(counted))
-        encoders = [Encoder(model, compute, threads) for model in (request.model, *teachers)]
-        lesson = Lesson(request.aspects, request.examples, counted, encoders)
-        weights, margins = lesson.learn(range(len(request.examples)))
-        names = [aspect.name for aspect in request.aspects if not aspect.catch_all]
+        start = OpinionEncoder.read(FOLDER / packaged_name(request.model))
+        encoder = Encoder(request.model, compute, threads, adapter=start.adapter)
+        reviews = sample_reviews(sample, self.languages(request), request.settings.seed)
+        teachers = self.teachers(request, len({passage for review in reviews for passage in review}))
+        if request.examples:
+            use_threads(threads)
+        fitting = Fitting(start, encoder, request.aspects, EncodedReviews.of(encoder, reviews), request.report)
+        if reviews:
+            request.report("reading the sample", len(reviews), len(reviews), "reviews")
+        fitted = fitting.fit(request.examples, [Encoder(teacher, compute, threads) for teacher in teachers])
         facts = FitFacts(
             examples=len(request.examples),
             sample=len(sample),
-            words=dict(zip(names, telling_words(list(counted), margins[lesson.sample] > 0))),
+            words=fitted.words,
             effort="full" if teachers else "quick",
             teachers=[teacher.version for teacher in teachers],
-            estimated_macro_f1=_cross_validate(request, lesson, names),
+            estimated_macro_f1=fitted.estimated_macro_f1,
         )
-        return Student(replace(request.state(weights, facts), embedding=encoders[0].embedding), encoders[0])
+        state = self.state(request, fitted.weights.stored(), facts)
+        return OpinionScorer(replace(state, embedding=encoder.embedding), encoder)
 
     def load(self, state: TaggerState, compute: Compute, threads: int = 0, batch_tokens: int | None = None) -> Scorer:
-        return Student(state, Encoder(state.model, compute, threads, batch_tokens, state.embedding))
+        adapter = Weights.of(state.weights).adapter
+        return OpinionScorer(state, Encoder(state.model, compute, threads, batch_tokens, state.embedding, adapter))
 
     def workload(self, compute: Compute) -> Workload:
         return Workload(Resources(1, gpus=0.25 if compute.uses_gpu else 0), 8192, 1024)
 
     def teachers(self, request: FitRequest, passages: int) -> list[ModelReference]:
-        """List the larger encoders that help to fit. They know only English, so a user's own encoder gets none."""
+        """List the larger encoders that help to fit. They know only English, so by default they help only its own."""
         settings = request.settings
-        worth_it = passages >= _TEACHERS_FROM and not settings.model
+        worth_it = passages >= _TEACHERS_FROM and not settings.model and request.model.name == self.default_model
         wanted = settings.effort == "full" or (settings.effort == "auto" and worth_it)
         return [ModelReference.resolve(name) for name in TEACHERS] if wanted else []
 
+    def warnings(self, state: TaggerState) -> list[str]:
+        if Weights.of(state.weights).sentiment:
+            return []
+        return [f"{state.model.name} was not trained on opinions, so this tagger gives no sentiment."]
 
-def sample_passages(request: FitRequest, sample: Sequence[str]) -> dict[str, int]:
-    """Choose passages from the reviews that the tagger can read, and count how often each occurs."""
-    languages = request.languages()
-    readable = (text for text in map(clean, sample) if not review_fault(text, languages))
-    counts = Counter(passage for text in readable for passage in passages(text))
-    chosen = heapq.nsmallest(SAMPLE_SIZE, counts, key=lambda passage: digest(f"{request.settings.seed} {passage}"))
-    return {passage: counts[passage] for passage in chosen}
+    def refit_brings_sentiment(self, state: TaggerState) -> bool:
+        return not Weights.of(state.weights).sentiment and packaged_name(state.model) != "plain"
 
 
-def _cross_validate(request: FitRequest, lesson: Lesson, names: list[str]) -> float | None:
-    """Estimate macro-F1 from the examples, over the aspects that they hold."""
-    examples = request.examples
-    if len(examples) < 3 * _FOLDS:
-        return None
-    order = sorted(range(len(examples)), key=lambda index: (examples[index].labels, digest(examples[index].text)))
-    golds, predictions = [], []
-    for fold in range(_FOLDS):
-        held_out = order[fold::_FOLDS]
-        weights, margins = lesson.learn(sorted(set(order) - set(held_out)))
-        for index in held_out:
-            rows = lesson.example_rows[index]
-            golds.append(examples[index].labels)
-            predictions.append(np.array(names)[margins[rows].max(0) > length_penalty(len(rows), weights)].tolist())
-    present = [name for name in names if any(name in gold for gold in golds)]
-    return round(tag_metrics(golds, predictions, present).macro_f1, 1) if present else None
+def sample_reviews(sample: Sequence[str], languages: Sequence[str], seed: int) -> list[list[str]]:
+    """Choose reviews that the tagger can read, and split them, until there are enough passages."""
+    reviews: list[list[str]] = []
+    room = SAMPLE_SIZE
+    for text in map(clean, sorted(sample, key=lambda text: digest(f"{seed} {text}"))):
+        if not review_fault(text, languages):
+            reviews.append(passages(text)[:_PASSAGES_OF_A_REVIEW])
+            room -= len(reviews[-1])
+        if room <= 0:
+            break
+    return reviews

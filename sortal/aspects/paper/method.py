@@ -31,11 +31,11 @@ class PaperMethod(TaggingMethod):
         model = MaskedModel(request.model.fetch(), compute, threads)
         weights = self.choose_words(request, model, sample)
         facts = FitFacts(examples=len(request.examples), sample=len(sample), words={})
-        verbalizer = Verbalizer(request.state(weights, facts), model)
+        verbalizer = Verbalizer(self.state(request, weights, facts), model)
         if request.examples:
             tune(verbalizer, request)
         weights = {**weights, "log_weights": verbalizer.log_weights.cpu().numpy()}
-        verbalizer.state = request.state(weights, replace(facts, words=verbalizer.words()))
+        verbalizer.state = self.state(request, weights, replace(facts, words=verbalizer.words()))
         return verbalizer
 
     def choose_words(self, request: FitRequest, model: MaskedModel, sample: Sequence[str]) -> dict[str, np.ndarray]:

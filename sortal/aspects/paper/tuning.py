@@ -40,7 +40,7 @@ def tune(verbalizer: Verbalizer, request: FitRequest) -> None:
     if request.settings.frozen:
         _tune_words(verbalizer, training)
     else:
-        _tune_model(verbalizer, training, _labelled_prompts(verbalizer, request.validation), request.settings.seed)
+        _tune_model(verbalizer, training, request)
     verbalizer.log_weights.requires_grad_(False)
 
 
@@ -96,10 +96,11 @@ def _tune_words(verbalizer: Verbalizer, training: LabelledPrompts) -> None:
         optimizer.step()
 
 
-def _tune_model(verbalizer: Verbalizer, training: LabelledPrompts, validation: LabelledPrompts, seed: int) -> None:
+def _tune_model(verbalizer: Verbalizer, training: LabelledPrompts, request: FitRequest) -> None:
     """Average several short runs, each weighted by its validation accuracy, since one alone varies much by chance."""
-    torch.manual_seed(seed)
-    rng = random.Random(seed)
+    validation = _labelled_prompts(verbalizer, request.validation)
+    torch.manual_seed(request.settings.seed)
+    rng = random.Random(request.settings.seed)
     weights = tunable_weights(verbalizer)
     network, compute = verbalizer.model.network, verbalizer.model.compute
     if not compute.uses_gpu:
@@ -108,7 +109,9 @@ def _tune_model(verbalizer: Verbalizer, training: LabelledPrompts, validation: L
     steps_per_pass = math.ceil(len(training.prompts) / BATCH_SIZE)
     passes = max(LEAST_PASSES, math.ceil(LEAST_STEPS / steps_per_pass))
     labels, total_trust = training.targets.argmax(1).tolist(), 0.0
-    for _ in range(min(MOST_RUNS, math.ceil(STEPS_IN_ALL / (passes * steps_per_pass)))):
+    runs = min(MOST_RUNS, math.ceil(STEPS_IN_ALL / (passes * steps_per_pass)))
+    for run in range(runs):
+        request.report("tuning the model", run, runs, "runs")
         batches = [training.take(rows) for _ in range(passes) for rows in _mixed_batches(labels, rng)]
         run_steps(verbalizer, weights, batches)
         trust = (1 + _right_answers(verbalizer, validation)) ** 4
