@@ -41,7 +41,7 @@ class Adapted(nn.Module):
 class Network(nn.Module):
     def __init__(self, base: ModelReference, frozen_layers: int, compute: Compute, threads: int) -> None:
         super().__init__()
-        self.tokenizer = load_tokenizer(base.fetch())
+        self.compute, self.tokenizer = compute, load_tokenizer(base.fetch())
         self.tokenizer.enable_truncation(_LONGEST_PASSAGE)
         self.untouched, self.untouched_vectors = Encoder(base, compute, threads), {}
         self.bert = load_model("AutoModel", base.fetch(), Compute()).requires_grad_(False)
@@ -78,10 +78,12 @@ class Network(nn.Module):
         for block in self.bert.encoder.layer:
             attention = block.attention.self
             by_head = (
-                project(hidden).unflatten(1, (attention.num_attention_heads, -1)).transpose(0, 1)[None].split(sizes, 2)
+                project(hidden).unflatten(1, (attention.num_attention_heads, -1)).transpose(0, 1)[None]
                 for project in (attention.query, attention.key, attention.value)
             )
-            attended = torch.cat(list(map(functional.scaled_dot_product_attention, *by_head, may_attend)), 2)
+            blocks = [part.float().split(sizes, 2) for part in by_head]
+            with self.compute.autocast(enabled=False):  # on CPUs, its gradient is slower in bf16
+                attended = torch.cat(list(map(functional.scaled_dot_product_attention, *blocks, may_attend)), 2)
             hidden = block.attention.output(attended[0].transpose(0, 1).flatten(1), hidden)
             hidden = block.output(block.intermediate(hidden), hidden)
         return hidden.new_zeros(*mask.shape, hidden.shape[1]).index_put((mask,), hidden), mask.float()
@@ -90,7 +92,8 @@ class Network(nn.Module):
         """Add up the errors in aspects and in sentiment, and how far the vectors have left the base model's."""
         passages = [passage for item in batch.items for passage in item.passages]
         count, sizes = len(passages), [len(item.passages) for item in batch.items]
-        states, mask = self.states(passages + batch.queries)
+        with self.compute.autocast():
+            states, mask = self.states(passages + batch.queries)
         vectors = pooled("mean", torch, states, mask)
         drift = 1 - (vectors * self._untouched_vectors(passages + batch.queries)).sum(1)
 
