@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 
@@ -18,7 +18,7 @@ from sortal.schemas import TEXT
 from sortal.storage import StoragePath
 from sortal.tables import Reading, Remarks, Table, as_text, find_files, first_table
 from sortal.tables.cells import as_id
-from sortal.tables.moments import Moment, read_moment
+from sortal.tables.moments import Moment, evident_date_order, read_moment
 
 from ..bulk import shards
 from ..bulk.source import COMMON, Gathered, NumberedFile, file_groups, in_batches, short_names, table_of
@@ -27,6 +27,7 @@ from .remarks import Remarked, count_repeats, join_and_say, say_remarks
 
 _SCHEMA = pa.schema([*COMMON, *TEXT, ("number", pa.float64()), ("timestamp", pa.float64())])
 _NO_MOMENT = Moment()
+_ROWS_FOR_DATE_ORDER = 100_000  # searched for a date that shows whether the day or the month comes first
 
 
 class _Review(NamedTuple):
@@ -76,6 +77,9 @@ class Reviews:
         if columns.id not in (ReviewColumns.id, "") or latest_by:
             wanted[columns.id] = "--id-column"
         table.require(wanted | ({latest_by: "--latest-by"} if latest_by else {}))
+        if latest_by and not reading.date_order:
+            cells = islice(_cells_of(latest_by, files, columns, reading), _ROWS_FOR_DATE_ORDER)
+            reading = replace(reading, date_order=evident_date_order(cells))
         return Reviews(files, columns, reading, tuple(keep), latest_by, table.has(columns.id))
 
     def gather(self, runner: Runner, folder: StoragePath, limit: int | None) -> Gathered:
@@ -141,6 +145,14 @@ class Reviews:
             return read_moment(as_text(cell), self.reading.date_order)
         except InputError as error:
             raise InputError(f"{table.place(number)}: {error}") from None
+
+
+def _cells_of(column: str, files: Sequence[StoragePath], columns: ReviewColumns, reading: Reading) -> Iterator[str]:
+    """Read one column ahead of the run. Bad rows are passed over here, and reported when the run reads them."""
+    for file in files:
+        for _, cells in Table(file, columns.text[0], reading).rows([column], Remarks()):
+            if not isinstance(cells, str):
+                yield as_text(cells[0])
 
 
 def _comparable_moments(rows: pa.Table) -> pa.ChunkedArray:

@@ -2,18 +2,17 @@
 
 import math
 import re
-from datetime import UTC, date, datetime
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import dateutil.parser
 
 from ..errors import InputError
 from .cells import is_placeholder
+from .days import TIME_OF_DAY, possible_days
 
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(.*)")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?!\d)(.*)")
-_NAMED_MONTH = re.compile(r"(?=.*\b\d{4}\b).*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 
 
 class Moment(NamedTuple):
@@ -32,12 +31,31 @@ def read_moment(text: str, date_order: str | None) -> Moment:
             return Moment(number, _compact_timestamp(text))
     except ValueError:
         pass
-    if _YEAR_LAST.match(text) and not date_order:
+    if not date_order and len(set(possible_days(_without_time(text)).values())) > 1:
         raise InputError(f"{text[:40]!r} may start with its day or its month: give --date-order dmy or mdy")
     try:
         return Moment(timestamp=_timestamp(_date(text, date_order)))
     except (ValueError, ArithmeticError):
         raise InputError(f"--latest-by needs numbers or dates such as 2024-01-31, not {text[:40]!r}") from None
+
+
+def evident_date_order(texts: Iterable[str]) -> str | None:
+    """Tell a column's date order from its first date that has only one reading, such as 1/14/2024.
+
+    It stops at the first cell that is not written so, since the column then needs no order.
+    """
+    for text in texts:
+        if text and not is_placeholder(text):
+            days = possible_days(_without_time(text))
+            if len(days) == 1:
+                return next(iter(days))
+            if not days or not re.search(r"(?<![\d/.-])\d\d?[-/.]", _without_time(text)):
+                return None
+    return None
+
+
+def _without_time(text: str) -> str:
+    return re.sub(TIME_OF_DAY, " ", text, count=1)
 
 
 def _timestamp(moment: datetime) -> float:
@@ -59,16 +77,11 @@ def _date(text: str, date_order: str | None) -> datetime:
     except ValueError:
         pass
     # The day is settled first, since dateutil swaps it with the month whenever that makes a date valid.
-    if match := _YEAR_FIRST.fullmatch(text):
-        year, month, day, time = match.groups()
-    elif match := _YEAR_LAST.fullmatch(text):
-        first, second, year, time = match.groups()
-        day, month = (first, second) if date_order == "dmy" else (second, first)
-    elif not (_NAMED_MONTH.match(text[:100]) or re.fullmatch(r"\d{4}[-/]\d\d", text)):
+    days, time = possible_days(_without_time(text)), re.search(TIME_OF_DAY, text)
+    day = days.get(date_order) if date_order else next(iter(days.values()), None)
+    if day is None:
         raise ValueError(text)
-    if match:
-        text = f"{date(int(year), int(month), int(day))}{time}"
-    return dateutil.parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_zone_offset)
+    return dateutil.parser.parse(f"{day} {time[0].removeprefix('T') if time else ''}", tzinfos=_zone_offset)
 
 
 def _zone_offset(name: str | None, offset: int | None) -> int:
