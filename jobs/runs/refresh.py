@@ -50,16 +50,27 @@ def require_few_results_lost(job: Job, staged: Staged, counts: Counts, allow_shr
 def _require_few_gone(job: Job, staged: Staged, left: int, turned_to_rejects: int = 0) -> None:
     read, published = staged.counts, job.previous.counts.results if job.previous else 0
     removed = read.removed if staged.source.has_ids or read.removed > _EDITS_WITHOUT_IDS else 0
-    require_little_loss(
-        min(published, max(removed + turned_to_rejects, published - left)), published, staged.source.unit
+    gone = min(published, max(removed + turned_to_rejects, published - left))
+    require_little_loss(gone, published, staged.source.unit, _how_to_add(staged) if read.new and read.removed else "")
+
+
+def _how_to_add(staged: Staged) -> str:
+    """Say how an input that holds only the latest rows is added to the published ones."""
+    unit = staged.source.unit
+    overlap = " If the files overlap, --latest-by COLUMN keeps one row for each id." if unit == "reviews" else ""
+    return (
+        f"Each run reads the whole history. To add these {staged.counts.new:,} new {unit} to it, put this input in "
+        "one folder with the earlier files, and give that folder as the input: only what is new is computed."
+        f"{overlap if staged.source.has_ids else ''} "
     )
 
 
-def require_little_loss(gone: int, before: int, unit: str) -> None:
+def require_little_loss(gone: int, before: int, unit: str, advice: str = "") -> None:
+    """Refuse to drop over a fifth of the published rows. `advice` goes before the way to allow it."""
     if 5 * gone > before:
         raise InputError(
-            f"{gone:,} of the {before:,} published {unit} would vanish, so nothing was changed. If this input is "
-            "complete, give --allow-shrink"
+            f"{gone:,} of the {before:,} published {unit} would vanish, so nothing was changed. {advice}If this input "
+            "is complete, give --allow-shrink"
         )
 
 

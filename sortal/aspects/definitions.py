@@ -16,7 +16,8 @@ from ..tables.decoding import UTF8, lines
 
 MAX_ASPECTS = 500
 SENTIMENTS = ("positive", "negative", "neutral", "mixed")
-_KEYS = ("name", "description", "catch_all")
+_TEXT_KEYS = ("name", "description", "catch_all")
+_KEYS = (*_TEXT_KEYS, "formerly")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
 
 
@@ -25,6 +26,7 @@ class Aspect:
     name: str
     description: str = ""
     catch_all: bool = False
+    formerly: tuple[str, ...] = ()  # its earlier names, which examples and earlier runs may still use
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ def read_aspects(source: Any, encoding: str = UTF8) -> list[Aspect]:
         return _checked(_yaml_entries(file, encoding), str(file))
     entries = [vars(entry) if isinstance(entry, Aspect) else entry for entry in source]
     return _checked([(f"aspect {number}", entry) for number, entry in enumerate(entries, 1)], "aspects")
+
+
+def current_names(aspects: Iterable[Aspect]) -> dict[str, str]:
+    """Map each aspect's name and earlier names, folded, to its name now."""
+    return {fold(name): aspect.name for aspect in aspects for name in (aspect.name, *aspect.formerly)}
 
 
 def suggest_nearest(word: str, choices: Iterable[str]) -> str:
@@ -77,10 +84,16 @@ def _yaml_entries(file: StoragePath, encoding: str) -> list[tuple[str, Any]]:
 
 def _checked(entries: Sequence[tuple[str, Any]], source: str) -> list[Aspect]:
     aspects: dict[str, Aspect] = {}
+    owners: dict[str, str] = {}  # the aspect that has, or had, each name
     for place, entry in entries:
         aspect = _aspect_of(entry, place)
         if fold(aspect.name) in aspects:
             raise InputError(f"{place}: duplicate name {aspect.name!r}")
+        for name in (aspect.name, *aspect.formerly):
+            if (owner := owners.setdefault(fold(name), aspect.name)) != aspect.name:
+                raise InputError(
+                    f"{place}: {name!r} would mean both {owner!r} and {aspect.name!r}: remove it from `formerly`"
+                )
         if aspect.catch_all and any(earlier.catch_all for earlier in aspects.values()):
             raise InputError(f"{place}: only one aspect can be the catch-all")
         aspects[fold(aspect.name)] = aspect
@@ -96,11 +109,19 @@ def _aspect_of(entry: Any, place: str) -> Aspect:
     for key, value in fields.items():
         if key not in _KEYS:
             raise InputError(f"{place}: unknown key {key!r}; {suggest_nearest(key, _KEYS)}")
-        if isinstance(value, (list, dict)):
+        if key in _TEXT_KEYS and isinstance(value, (list, dict)):
             raise InputError(f"{place}: `{key}` must be text")
-    name, description, catch_all = (" ".join(as_text(fields.get(key)).split()) for key in _KEYS)
+    name, description, catch_all = (" ".join(as_text(fields.get(key)).split()) for key in _TEXT_KEYS)
     if not name or ";" in name:
         raise InputError(f"{place}: an aspect needs a name, with no `;` in it")
     if catch_all.lower() not in _TRUTH:
         raise InputError(f"{place}: `catch_all` is true or false, not {catch_all!r}")
-    return Aspect(name, description, _TRUTH[catch_all.lower()])
+    return Aspect(name, description, _TRUTH[catch_all.lower()], _earlier_names(fields.get("formerly"), place))
+
+
+def _earlier_names(value: Any, place: str) -> tuple[str, ...]:
+    """Read `formerly`, which is one name or a list of names."""
+    names = value if isinstance(value, (list, tuple)) else [value]
+    if any(isinstance(name, (list, dict)) for name in names):
+        raise InputError(f"{place}: `formerly` is a name, or a list of names")
+    return tuple(filter(None, (" ".join(as_text(name).split()) for name in names)))

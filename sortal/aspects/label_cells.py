@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..tables import as_list, as_text, fold
 from ..tables.cells import is_placeholder
-from .definitions import SENTIMENTS, Aspect, suggest_nearest
+from .definitions import SENTIMENTS, Aspect, current_names, suggest_nearest
 
 _SENTIMENT_OF_WORD = {
     **{sentiment: sentiment for sentiment in SENTIMENTS},
@@ -21,6 +21,7 @@ _SENTIMENT_OF_WORD = {
     "neu": "neutral",
     "conflict": "mixed",
 }
+_IF_RENAMED = "If the aspect was renamed, give its old name as `formerly:` in the aspects file"
 _SEPARATOR = re.compile(r";\s*|[\r\n]\s*")
 _GAP_IN_NUMPY_LIST = re.compile(r"(?<=\w')\s+(?=')")
 
@@ -41,7 +42,7 @@ class LabelCells:
     """Reads cells of labels and of sentiment, for one list of aspects."""
 
     def __init__(self, aspects: Sequence[Aspect]) -> None:
-        self._names = {fold(aspect.name): aspect.name for aspect in aspects}
+        self._names = current_names(aspects)
         self._catch_all = [aspect.name for aspect in aspects if aspect.catch_all]
 
     def labels(self, cell: Any) -> list[Entry] | None:
@@ -89,7 +90,7 @@ class LabelCells:
 
     def _aspect(self, name: str) -> str:
         if fold(name) not in self._names:
-            raise InputError(f"{name!r} is not an aspect; {suggest_nearest(name, self._names.values())}")
+            raise InputError(f"{name!r} is not an aspect; {suggest_nearest(name, self._names.values())}. {_IF_RENAMED}")
         return self._names[fold(name)]
 
     def _labels_in(self, item: str) -> Iterator[Entry]:
@@ -105,7 +106,8 @@ class LabelCells:
                 choices = list(self._names.values())
                 if fold(name) in self._names:
                     choices += [f"{self._aspect(name)}: {sentiment}" for sentiment in SENTIMENTS]
-                raise InputError(f"{line!r} is not an aspect; {suggest_nearest(line, choices)}")
+                advice = "" if fold(name) in self._names else f". {_IF_RENAMED}"
+                raise InputError(f"{line!r} is not an aspect; {suggest_nearest(line, choices)}{advice}")
 
     def _typed_entries(self, text: str) -> list[Entry]:
         """Read `food: positive` or `positive`, or several of them joined by commas, which a name may also hold."""
