@@ -17,5 +17,6 @@ def render(template: str, run: Run, **shown: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     pages.filters.update(count="{:,}".format, percent="{:.1%}".format, fields=asdict)
     return pages.get_template(f"{template}.html").render(run=run, **shown)

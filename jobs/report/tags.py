@@ -1,121 +1,115 @@
-"""The report on tags: each aspect's share, its change since the last run, its sentiment, kept columns and quotes."""
+"""The report on tags. Its script draws the ranking, trends and quotes from counts that the page holds."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from sortal.language.cleaning import clean
+from sortal.aspects.definitions import current_names
 from sortal.storage import StoragePath
+from sortal.tables import fold
 
 from ..bulk.tasks import Runner
 from ..runs.record import Run
-from .kept_columns import label_marks, sum_kept_columns
+from .changes import FALSE_ALARM_RATE
+from .cross_tables import CrossTable
 from .page import render
+from .quotes import choose_quotes
 from .rejects import rows_without_results
+from .tag_summary import OTHER_VALUES, TagSummary, summarise_tags
 
-_CONTEXT = 160  # characters on each side of the evidence
-_QUOTES = 3  # of each kind
-
-
-@dataclass(frozen=True)
-class Quote:
-    before: str
-    evidence: str
-    after: str
-    score: float
-    sentiment: str | None
+_WORDS_SHOWN = 15
 
 
-class Quotes(NamedTuple):
-    typical: list[Quote]  # from two thirds of the way up the aspect's scores
-    borderline: list[Quote]  # that only just have it
+class SinceLastRun(NamedTuple):
+    """An aspect's share of the reviews, now and in the run before."""
 
-
-@dataclass(frozen=True)
-class AspectRow:
     name: str
-    count: int
     share: float
-    change: float | None  # in share, since the last run
-    complaints: int  # reviews that are negative or mixed about it
-    praise: int
-    means: list[float | None]  # of the numeric kept columns
-    words: list[str]
-    quotes: Quotes
+    earlier_share: float | None  # None if the aspect is new
+    earlier_name: str
 
 
-def tags_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner) -> str:
-    counts, names = run.label_counts or {}, list(run.label_counts or {})
-    columns = sum_kept_columns(run.folder_of("results", out), run.keep, names, runner)
-    numeric = {name: sums for name, sums in columns.items() if sums.is_numeric}
-    quotes = runner.call(_quotes_by_aspect, run.folder_of("sample", out), names)
-    files = [(file,) for file in run.folder_of("results", out).files()]
-    opinions = sum(runner.map(_count_opinions, files), Counter[tuple[str, str]]())
-    earlier_counts = previous.label_counts or {} if previous else {}
-    aspects = []
-    for index, name in enumerate(names):
-        share, change = counts[name] / run.counts.results, None
-        if previous and name in earlier_counts:
-            change = share - earlier_counts[name] / previous.counts.results
-        aspects.append(
-            AspectRow(
-                name,
-                counts[name],
-                share,
-                change,
-                complaints=opinions[name, "negative"] + opinions[name, "mixed"],
-                praise=opinions[name, "positive"],
-                means=[sums.mean(index) for sums in numeric.values()],
-                words=(run.words or {}).get(name, []),
-                quotes=quotes[index],
-            )
-        )
+def tags_report(
+    run: Run, previous: Run | None, out: StoragePath, runner: Runner, summary: TagSummary | None = None
+) -> str:
+    """Give the page. A caller that has the run's `summary` already spares its being counted again."""
+    summary = summary or summarise_tags(run, out, runner.map)
     return render(
         "tag",
         run,
-        aspects=aspects,
-        has_sentiment=bool(opinions),
-        numeric=list(numeric),
-        groups={name: sums.shares() for name, sums in columns.items()},
+        summary=summary,
+        page_data=_page_data(run, summary),
+        false_alarm_rate=FALSE_ALARM_RATE,
         previous=previous,
+        since_last_run=_since_last_run(run, previous) if previous else [],
         retagged=previous and previous.models["tagger"].revision != run.models["tagger"].revision,
         without_results=rows_without_results(run, out, runner),
     )
 
 
-def _count_opinions(file: StoragePath) -> Counter[tuple[str, str]]:
-    """Count the reviews in a file of results, by label and sentiment."""
-    pair = pa.struct([pa.field("key", pa.string(), nullable=False), pa.field("value", pa.string())])
-    pairs = pc.list_flatten(file.open_parquet().read(["sentiment"])["sentiment"].cast(pa.list_(pair)))
-    counted = (
-        pa.Table.from_struct_array(pairs).group_by(["key", "value"], use_threads=False).aggregate([([], "count_all")])
-    )
-    return Counter({(row["key"], row["value"]): row["count_all"] for row in counted.to_pylist()})
+def _page_data(run: Run, summary: TagSummary) -> dict[str, Any]:
+    """Give what `templates/tag/` reads, as JSON."""
+    coding, dates, words = summary.coding, summary.coding.dates, run.words or {}
+    dimensions: list[dict[str, Any]] = [
+        {"name": dates.name, "labels": dates.periods.labels()} if dates else {"name": "", "labels": [""]}
+    ]
+    for column in coding.filters:
+        labels = [*(value or "(blank)" for value in column.values), OTHER_VALUES]
+        tested = [code for code, value in enumerate(column.values) if (column.name, value) in summary.changes.tested]
+        kinds = {"isVerdict": column.is_verdict, "isDates": bool(column.date_order)}
+        dimensions.append({"name": column.name, "labels": labels, "tested": tested, **kinds})
+    return {
+        "hasSentiment": coding.has_sentiment,
+        "aspects": [
+            {"name": aspect.name, "isCatchAll": aspect.catch_all, "words": words.get(aspect.name, [])[:_WORDS_SHOWN]}
+            for aspect in coding.aspects
+        ],
+        "dimensions": dimensions,
+        "groupings": dates.periods.groupings() if dates else {},
+        "averaged": summary.kept.averaged,
+        "tables": list(map(_table_data, summary.tables)),
+        "isTested": (None, "") in summary.changes.tested,
+        "changes": _changes_data(summary),
+        "unlistedChanges": summary.changes.unlisted,
+        "quotedColumns": summary.kept.quoted,
+        "quotes": choose_quotes(summary.results, coding, summary.kept.quoted),
+    }
 
 
-def _quotes_by_aspect(sample_file: StoragePath, names: Sequence[str]) -> list[Quotes]:
-    sample, found = sample_file.open_parquet().read(), []
-    marks = label_marks(sample["labels"], names)
-    for index, name in enumerate(names):
-        rows = np.flatnonzero(marks[:, index])
-        rising = rows[np.argsort(pc.struct_field(sample["scores"], [index]).to_numpy()[rows])].tolist()
-        typical = rising[min(2 * len(rising) // 3, max(0, len(rising) - _QUOTES)) :][:_QUOTES]
-        borderline = [row for row in rising[:_QUOTES] if row not in typical]
-        found.append(Quotes(*([_quote(sample, row, name) for row in chosen] for chosen in (typical, borderline))))
-    return found
+def _table_data(table: CrossTable) -> dict[str, Any]:
+    numbers = [[int(x) if x.is_integer() else x for x in cell] for cell in table.numbers.round(2).tolist()]
+    return {"dimensions": table.dimensions, "codes": table.codes.tolist(), "numbers": numbers}
 
 
-def _quote(sample: pa.Table, row: int, label: str) -> Quote:
-    sentence = dict(sample["sentences"][row].as_py())[label]
-    before, _, after = clean(sample["text"][row].as_py()).partition(sentence)
-    before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]
-    after = after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"
-    sentiment = dict(sample["sentiment"][row].as_py() or ()).get(label)
-    return Quote(before, sentence, after, sample["scores"][row][label].as_py(), sentiment)
+def _changes_data(summary: TagSummary) -> list[dict[str, Any]]:
+    aspects = [aspect.name for aspect in summary.coding.aspects]
+    dimension_of = {column.name: dimension for dimension, column in enumerate(summary.coding.filters, 1)}
+    code_of = {
+        (column.name, value): code for column in summary.coding.filters for code, value in enumerate(column.values)
+    }
+    return [
+        {
+            "dimension": dimension_of[change.column] if change.column else None,
+            "code": code_of.get((change.column or "", change.value)),
+            "scope": change.scope,
+            "aspect": aspects.index(change.aspect),
+            "since": change.window.start,
+            "rose": change.rose,
+            "headline": change.headline,
+            "figures": change.figures,
+            "mix": change.mix,
+            "isByVerdict": change.is_by_verdict,
+        }
+        for change in summary.changes.found
+    ]
+
+
+def _since_last_run(run: Run, previous: Run) -> list[SinceLastRun]:
+    """Compare each aspect with itself in the run before, under whichever name it had then."""
+    names, earlier_counts, rows = current_names(run.aspects or []), previous.label_counts or {}, []
+    for name, count in (run.label_counts or {}).items():
+        earlier_names = [earlier for earlier in earlier_counts if names.get(fold(earlier)) == name]
+        earlier_name = max(earlier_names, key=lambda earlier: (earlier == name, earlier_counts[earlier]), default="")
+        earlier_share = earlier_counts[earlier_name] / previous.counts.results if earlier_name else None
+        rows.append(SinceLastRun(name, count / run.counts.results, earlier_share, earlier_name))
+    return rows

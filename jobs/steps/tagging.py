@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sortal.actors.scorer import ScorerActor
-from sortal.aspects.definitions import Aspect
+from sortal.aspects.definitions import Aspect, current_names
 from sortal.aspects.methods import tagging_method
 from sortal.aspects.state import TaggerState
 from sortal.models.compute import Compute
 from sortal.schemas import NAMES, TEXT, tags_schema
 from sortal.storage import StoragePath
+from sortal.tables import fold
 
 from ..bulk import shards
 from ..bulk.shards import Bucket, Shard
@@ -37,8 +38,13 @@ def scorer_stage(tagger: TaggerState, compute: Compute, batch_tokens: int | None
         partial(ScorerActor, tagger, compute, batch_tokens),
         tags_schema(tagger.aspect_names),
         workload,
-        answer=Answer("labels", set),
+        answer=Answer("labels", partial(_under_current_names, current_names(tagger.aspects))),
     )
+
+
+def _under_current_names(names: Mapping[str, str], labels: Sequence[str]) -> set[str]:
+    """Give labels as they are called now, so that a renamed aspect does not count as another label."""
+    return {names.get(fold(label), label) for label in labels}
 
 
 def count_labels(runner: Runner, results: StoragePath, aspect_names: Sequence[str]) -> dict[str, int]:
@@ -50,11 +56,11 @@ def count_labels(runner: Runner, results: StoragePath, aspect_names: Sequence[st
 def write_sample(
     runner: Runner, staged: Staged, cache: StoragePath, stage: Stage, aspects: Sequence[Aspect], file: StoragePath
 ) -> None:
-    """Keep some distinct reviews with their text, for the report's quotes and for `discover`.
+    """Keep some distinct reviews with their text, for `discover`.
 
-    `evidence` lists the sentences that a real aspect caught, and `sentences` has every label's. `weight` is the number
-    of results that a review stands for. The most repeated reviews are always kept, and marked `is_frequent`: left to
-    chance, one "No comment" with a million copies would decide every estimate.
+    `evidence` lists the sentences that a real aspect caught. `weight` is the number of results that a review stands
+    for. The most repeated reviews are always kept, and marked `is_frequent`: left to chance, one "No comment" with a
+    million copies would decide every estimate.
     """
     sampler, buckets = _Sampler(staged, shards.listed(cache), stage.stored, aspects), shards.buckets(staged.shards)
     counted = runner.map(sampler.count, [(bucket,) for bucket in buckets])
@@ -87,10 +93,6 @@ class _Sampler:
         columns = {
             "text": shards.look_up(keys, self.staged.readable(bucket, pa.schema([*KEYED, *TEXT])))["text"],
             "evidence": pa.array(caught, NAMES),
-            "sentences": tags["evidence"],
-            "labels": tags["labels"],
-            "scores": tags["scores"],
-            "sentiment": tags["sentiment"],
             "weight": shards.look_up(keys, self._copies(bucket))["copies"].cast(pa.float64()),
         }
         return pa.table(columns)

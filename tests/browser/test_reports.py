@@ -28,13 +28,20 @@ def test_each_kind_of_report(example_run, name, text):
 
 def test_the_tag_report(models_in_this_process, sortal, tagger_folder, tmp_path):
     texts = [f"The breakfast {SCRIPT} was cold.", "Lovely breakfast.", "Far too noisy at night.", ""]
-    days = ["2026-01-05", "2026-01-20", "2026-02-01", ""]
+    days = ["2026-01-05", "2026-01-20", "2026-04-01", ""]
     rows = [{"text": text, "stars": stars, "day": day} for text, stars, day in zip(texts, (1, 4, 2, 5), days)]
     command = ["--tagger", tagger_folder, "--keep", "stars", "--keep", "day", "--out", tmp_path / "out"]
     sortal("tag", write_jsonl(tmp_path / "in.jsonl", rows), *command)
     sortal("tag", write_jsonl(tmp_path / "in.jsonl", [*rows, rows[2]]), *command)
     shown = shown_in(tmp_path / "out")
-    for part in (SCRIPT, "breakfast 50.0% 2 -16.7 2.50", "2026-01 2", "1 × the text is empty", "is the same"):
+    for part in (
+        SCRIPT,
+        "50.0% 2.50",
+        "breakfast 66.7% 50.0% -16.7",
+        "2026-04: 2",
+        "1 × the text is empty",
+        "is the same",
+    ):
         assert part in shown
 
 
