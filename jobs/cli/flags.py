@@ -53,12 +53,15 @@ def suggest(flags: Flags) -> None:
 
 
 def tag(flags: Flags) -> None:
+    from ..report.periods import UNITS
+
     flags.positional("reviews", "REVIEWS", "a table with `text`, and perhaps `id`")
     flags.add("aspects", "YAML; a tagger is fitted into DIR and reused", metavar="FILE")
     flags.add("tagger", "a folder from `sortal fit`, in place of --aspects", metavar="DIR")
     flags.add("refit", "fit again, though nothing changed")
     flags.add("latest_by", "of rows with one id, keep the latest", metavar="COLUMN")
-    flags.add("reading.date_order", "of --latest-by dates such as 01/02/2024", choices=DATE_ORDERS)
+    flags.add("reading.date_order", "of dates such as 01/02/2024, where none shows it", choices=DATE_ORDERS)
+    flags.add("period", "of trends, which need a --keep column of dates (default: by their span)", choices=UNITS)
     _fitting(flags)
     _keep(flags)
     _bulk_with_models(flags)
@@ -134,9 +137,10 @@ def export(flags: Flags) -> None:
     from ..commands.export import FORMATS
 
     flags.positional("folder", "DIR", "a run's folder")
-    flags.add("format", choices=FORMATS)
-    flags.add("rejects", "print the rejects instead")
-    flags.add("filtered", "print the groups that `discover` filtered out instead")
+    flags.add("format", "default: the one that --to ends in, or jsonl", choices=FORMATS)
+    flags.add("to", "write this file or URI, in place of standard output", metavar="FILE")
+    flags.add("rejects", "give the rejects instead")
+    flags.add("filtered", "give the groups that `discover` filtered out instead")
 
 
 def counts(text: str) -> list[int]:

@@ -1,77 +1,117 @@
-"""`sortal export`: the current results on standard output."""
+"""`sortal export`: the current results as JSON Lines, CSV or an Excel workbook, in a file or on standard output."""
 
+import contextlib
 import csv
 import json
+import os
 import sys
+import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TextIO
 
 import pyarrow as pa
 
 from sortal.errors import InputError
-from sortal.storage import StoragePath
+from sortal.storage import StoragePath, without_secrets
 from sortal.tables.cells import spreadsheet_text
 
 from ..bulk.parts import rows_in
-from ..runs.record import Run, published_run
+from ..console import say
+from ..runs.record import RUN_FILE, Run, published_run
+from ..steps.flat_rows import flat_table
+from ..steps.run_workbook import PARTS, write_workbook
 
-FORMATS = ("jsonl", "csv")
-_OF_A_SUGGESTION = ("name", "score", "exists")
+FORMATS = ("jsonl", "csv", "xlsx")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     folder: str
-    format: str = FORMATS[0]
+    format: str | None = None  # None is the one that `to` ends in, or else JSON Lines
+    to: str | None = None  # a file, in place of standard output
     rejects: bool = False
     filtered: bool = False
 
     def __post_init__(self) -> None:
-        if self.format not in FORMATS:
+        if self.format not in (None, *FORMATS):
             raise InputError(f"--format is one of {FORMATS}: got {self.format!r}")
+        if self.format and self._format_of_file not in (None, self.format):
+            raise InputError(f"--format {self.format} does not suit a file that ends in .{self._format_of_file}")
         if self.rejects and self.filtered:
             raise InputError("give either --rejects or --filtered")
+
+    @property
+    def chosen_format(self) -> str:
+        return self.format or self._format_of_file or FORMATS[0]
+
+    @property
+    def part(self) -> str:
+        return "rejects" if self.rejects else "filtered" if self.filtered else "results"
+
+    @property
+    def _format_of_file(self) -> str | None:
+        ending = Path(without_secrets(str(self.to or ""))).suffix.lower().removeprefix(".")
+        return ending if ending in FORMATS else None
 
 
 def run(options: Options) -> Run:
     out = StoragePath.at(options.folder)
     record = published_run(out)
-    folder = record.folder_of("rejects" if options.rejects else "filtered" if options.filtered else "results", out)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
-    if options.format == "csv":
-        _print_csv(folder, record.top or 0)
+    if options.to:
+        target = _checked_target(options.to, out)
+        with _drafted(record, out, options) as draft:
+            target.write(draft)
+        say(f"Wrote {target}")
+    elif options.chosen_format == "xlsx":
+        if sys.stdout.isatty():
+            raise InputError("a workbook cannot be shown in a terminal: give --to FILE.xlsx")
+        with _drafted(record, out, options) as draft:
+            sys.stdout.buffer.write(draft)
     else:
-        encode = json.JSONEncoder(ensure_ascii=False).encode
-        sys.stdout.writelines(encode(row) + "\n" for row in rows_in(folder))
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        _write_text(record, out, options, sys.stdout)
     return record
 
 
-def _print_csv(folder: StoragePath, top: int) -> None:
-    """Print a flat table, with a column for each aspect's score and for each part of each suggestion."""
-    schema = folder.files()[0].open_parquet().schema_arrow
-    sys.stdout.write("\ufeff")  # without the mark, a spreadsheet does not take the file for UTF-8
-    writer = csv.writer(sys.stdout)
-    writer.writerow(spreadsheet_text(name) for field in schema for name in _headers(field, top))
-    for row in rows_in(folder):
-        writer.writerow([spreadsheet_text(cell) for name, value in row.items() for cell in _cells(name, value, top)])
+def _checked_target(location: str, out: StoragePath) -> StoragePath:
+    """Open `--to`. The file is replaced in one move, which must hit no folder, device or part of the run."""
+    target = StoragePath.at(location)
+    if not target.scheme:
+        target, out = (replace(path, path=os.path.realpath(path.path)) for path in (target, out))
+    if target.is_folder() or (not target.scheme and os.path.exists(target.path) and not os.path.isfile(target.path)):
+        raise InputError(f"--to {StoragePath.at(location)} is not a plain file: give the name of a file to write")
+    if target.path == (out / RUN_FILE).path or target.path.startswith(f"{out.path}/generations/"):
+        raise InputError(f"--to {target} is part of the run itself: give another file")
+    return target
 
 
-def _headers(field: pa.Field, top: int) -> list[str]:
-    if field.name == "suggestions" and pa.types.is_list(field.type):
-        return [f"{part}_{rank}" for rank in range(1, top + 1) for part in _OF_A_SUGGESTION]
-    return [f"score_{part.name}" for part in field.type] if pa.types.is_struct(field.type) else [field.name]
+@contextlib.contextmanager
+def _drafted(record: Run, out: StoragePath, options: Options) -> Iterator[pa.Buffer]:
+    """Give the whole export, mapped from a temporary file, so that a failure leaves any earlier one as it was."""
+    with tempfile.TemporaryDirectory(prefix="sortal-export-") as scratch:
+        draft = Path(scratch) / "draft"
+        if options.chosen_format == "xlsx":
+            parts = [part for part in PARTS if getattr(record, part)] if options.part == "results" else [options.part]
+            for note in write_workbook(record, out, parts, draft):
+                say(note)
+        else:
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                _write_text(record, out, options, file)
+        with pa.memory_map(str(draft)) as mapped:
+            yield mapped.read_buffer()
 
 
-def _cells(name: str, value: Any, top: int) -> Iterator[Any]:
-    if name == "suggestions" and isinstance(value, list):
-        yield from (
-            value[rank][part] if rank < len(value) else None for rank in range(top) for part in _OF_A_SUGGESTION
-        )
-    elif name == "scores" and isinstance(value, dict):
-        yield from value.values()
-    elif isinstance(value, dict):
-        yield "\n".join(f"{key}: {text}" for key, text in value.items())
+def _write_text(record: Run, out: StoragePath, options: Options, file: TextIO) -> None:
+    folder = record.folder_of(options.part, out)
+    if options.chosen_format == "csv":
+        header, rows = flat_table(folder, record.top)
+        file.write("\ufeff")  # without the mark, a spreadsheet does not take the file for UTF-8
+        writer = csv.writer(file)
+        writer.writerow(map(spreadsheet_text, header))
+        writer.writerows(map(spreadsheet_text, row) for row in rows)
     else:
-        yield ";".join(value) if isinstance(value, list) else value
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        file.writelines(encode(row) + "\n" for row in rows_in(folder))

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
 
 from sortal.aspects.method import SAMPLE_SIZE, FitRequest
 from sortal.aspects.methods import tagging_method
@@ -15,20 +14,24 @@ from sortal.models.references import ModelVersion
 from sortal.schemas import tags_schema
 from sortal.storage import StoragePath
 
-from ..bulk.parts import rows_in
 from ..bulk.staging import Staged, stage
-from ..console import printable, say
+from ..console import print_table, printable, say
 from ..inputs.reviews import Reviews
+from ..report.periods import UNITS
+from ..report.tag_summary import TagSummary, summarise_tags
 from ..report.tags import tags_report
 from ..runs import refresh
 from ..runs.folder import OutputFolder, check_kept_columns
 from ..runs.life_cycle import Job, started
 from ..runs.options import BulkModelOptions, flag_of
 from ..runs.record import Run
+from ..runs.tag_files import TrendOptions, texts_folder, write_trend_options
 from ..steps.fitting import FittingOptions, fit_tagger, read_request, suited_to
+from ..steps.review_texts import write_texts
 from ..steps.tagging import ALGORITHM, count_labels, scorer_stage, write_sample
 
 _OUTGROWN_AT = 4  # a tagger that saw less than a full sample is outgrown by an input this many times as large
+_CHANGES_PRINTED = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,11 +42,14 @@ class Options(BulkModelOptions, FittingOptions):
     refit: bool = False
     latest_by: str = ""
     keep: Sequence[str] = ()
+    period: str | None = None  # of trends; None is chosen by the dates' span
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if bool(self.aspects) == bool(self.tagger):
             raise InputError("give either --aspects or --tagger")
+        if self.period not in (None, *UNITS):
+            raise InputError(f"--period is one of {UNITS}: got {self.period!r}")
         changed = [name for name, value in asdict(self.settings).items() if value != getattr(Settings(), name)]
         for_fitting = [*(name for name in ("examples", "refit") if getattr(self, name)), *changed]
         if self.tagger and for_fitting:
@@ -64,7 +70,8 @@ def run(options: Options) -> Run:
         refresh.require_fit_to_publish(job, staged, options.allow_shrink)
         if request:
             request, location = _own_tagger(job, request, staged, options)
-            tagger, model = TaggerState.read(location), request.model
+            # The aspects may have gained earlier names since the tagger was fitted.
+            tagger, model = replace(TaggerState.read(location), aspects=list(request.aspects)), request.model
         else:
             assert given and options.tagger
             _warn_if_outgrown(given, staged)
@@ -88,21 +95,29 @@ def run(options: Options) -> Run:
                 label_counts=count_labels(job.runner, job.generation / "results", tagger.aspect_names),
                 sample=sample.relative_to(job.out),
             )
-            report = tags_report(record, job.previous, job.out, job.runner)
+            texts = texts_folder(record, job.out)
+            write_texts(job.runner, staged, job.generation / "cache", job.scratch / "texts", texts)
+            write_trend_options(TrendOptions(options.reading.date_order, options.period), record, job.out)
+            summary = summarise_tags(record, job.out, job.runner.map)
+            report = tags_report(record, job.previous, job.out, job.runner, summary)
         job.publish(record, report)
         if request:  # the generation before keeps its tagger too
             kept = [path for path in (record.tagger, job.previous and job.previous.tagger) if path]
             job.attempt.remove_older(job.out / "taggers", *map(posixpath.basename, kept))
 
     refresh.say_counts(counts, reviews.unit)
-    _print_first_reviews(record.folder_of("results", folder.path))
+    _say_what_trends_lack(summary, is_wanted=bool(options.period) or not job.previous)
+    _print_totals(summary)
+    _print_changes(summary)
     refresh.print_where(record, folder.path)
     return record
 
 
 def _recipe_of(request: FitRequest) -> str:
     """Hash all that a tagger is fitted from, apart from the reviews. Its folder's name ends in this."""
-    aspects = [asdict(aspect) for aspect in request.aspects]
+    aspects = [  # their earlier names decide nothing
+        {key: value for key, value in asdict(aspect).items() if key != "formerly"} for aspect in request.aspects
+    ]
     examples = sorted(
         (example.text, sorted(example.labels), *sorted(example.sentiment.items())) for example in request.examples
     )
@@ -161,9 +176,30 @@ def _say_if_sentiment_is_lacking(job: Job, tagger: TaggerState, options: Options
         say(f"This tagger is from an earlier release, and has no sentiment. {remedy} to get it; labels will change.")
 
 
-def _print_first_reviews(results: StoragePath) -> None:
-    for row in islice(rows_in(results), 5):
-        print(f"\n{printable(row['id'])}{'' if row['labels'] else ': no aspect'}")
-        for label, sentence in row["evidence"].items():
-            sentiment = f" ({row['sentiment'][label]})" if row["sentiment"] else ""
-            print(printable(f"  {row['scores'][label]:.2f}  {label}{sentiment}: {sentence}"))
+def _say_what_trends_lack(summary: TagSummary, is_wanted: bool) -> None:
+    """Warn of dates that could not be read. If trends are wanted and no column has dates, say how to get them."""
+    for warning in summary.kept.warnings:
+        say(printable(warning, 500))
+    if is_wanted and not summary.coding.dates and not summary.kept.warnings:
+        say("For trends, give --keep with a column of dates.")
+
+
+def _print_totals(summary: TagSummary) -> None:
+    """Print the aspects as the report ranks them."""
+    counts, has_sentiment, rows = summary.total, summary.coding.has_sentiment, []
+    for total in summary.ranked(counts):
+        name = f"{total.aspect.name} (catch-all)" if total.aspect.catch_all else total.aspect.name
+        measures = [total.complaints, total.praise] * has_sentiment + [total.mentions]
+        rows.append([name, *(cell for count in measures for cell in (count, 100 * count / counts.reviews))])
+    print()
+    print_table(["aspect", *["complaints", "%", "praise", "%"] * has_sentiment, "mentions", "%"], rows)
+
+
+def _print_changes(summary: TagSummary) -> None:
+    changes = summary.changes.called_out
+    if summary.changes.tested:
+        print("\nChanged beyond chance:" if changes else "\nNothing rose or fell lately beyond chance.")
+    for change in changes[:_CHANGES_PRINTED]:
+        print(printable(f"  {change.headline} {change.figures}", 500))
+    if more := changes[_CHANGES_PRINTED:]:
+        print(f"  and {len(more)} more in the report")

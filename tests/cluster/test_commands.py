@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 
+import openpyxl
 import pytest
 from support import (
     ASPECTS,
@@ -59,7 +60,9 @@ def test_tag_fits_on_the_whole_input_and_again_when_it_outgrows_that_or_is_told_
     command = ["tag", write_jsonl(tmp_path / "in.jsonl", rows[:3]), "--aspects", ASPECTS, "--out", out]
     assert "a sample of 3 reviews" in sortal(*command, "--limit", 1).err
     trial = run_of(out)["tagger"]
-    sortal(*command)
+    header, *totals = map(str.split, sortal(*command).out.strip().split("\n\n")[0].splitlines())
+    assert header[:2] == ["aspect", "complaints"]
+    assert {row[0]: int(row[-2]) for row in totals} == run_of(out)["label_counts"]
     assert (run_of(out)["tagger"], run_of(out)["counts"]["computed"]) == (trial, 2)
 
     german = {"id": "de", "text": "Das Zimmer war leider sehr klein und dunkel."}
@@ -73,11 +76,28 @@ def test_tag_fits_on_the_whole_input_and_again_when_it_outgrows_that_or_is_told_
     last = list(csv.DictReader(sortal("export", out, "--format", "csv").out.lstrip("\ufeff").splitlines(True)))[-1]
     assert (last["id"], last["text"], last["top"]) == ("'=cmd()", "'+Dirty towels.", "cleanliness")
 
+    sortal("export", out, "--to", tmp_path / "tags.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "tags.xlsx")
+    assert [row[1] for row in book["Reviews"].values][1:] == [row["text"] for row in rows[:-1]]
+    assert list(book["Rejects"].values)[1][-1] == german["text"]
+
     grown = run_of(out)["tagger"]
     assert "Fitting the tagger" in sortal(*command, "--refit").err
     kept = {f"taggers/{folder.name}" for folder in (out / "taggers").iterdir()}
     assert kept == {grown, run_of(out)["tagger"]}
     assert len(kept) == 2
+
+
+def test_a_renamed_aspect_keeps_its_examples_and_its_history(example_run, models_in_this_process, sortal, tmp_path):
+    out = shutil.copytree(example_run("tags"), tmp_path / "out")
+    renamed = ASPECTS.read_text().replace("name: staff", "name: service\n    formerly: staff")
+    (aspects := tmp_path / "aspects.yaml").write_text(renamed)
+    before = [{"service" if label == "staff" else label for label in row["labels"]} for row in rows_of(out)]
+    said = sortal("tag", REVIEWS, "--aspects", aspects, "--examples", LABELLED, "--precision", "fp32", "--out", out).err
+    assert "Fitted on 14 examples" in said
+    changed = sum(set(row["labels"]) != labels for row, labels in zip(rows_of(out), before))
+    assert run_of(out)["counts"]["changed_results"] == changed
+    assert "service <small>formerly staff" in (out / "report.html").read_text()
 
 
 def test_fit_offers_reviews_to_label_and_its_tagger_is_evaluated_on_others(cluster, sortal, tmp_path):
@@ -94,6 +114,8 @@ def test_fit_offers_reviews_to_label_and_its_tagger_is_evaluated_on_others(clust
     assert "Fitted on 15 examples" in printed.err
     assert sheet.read_bytes() == filled
     assert "which has no results" in sortal("export", tagger, status=2).err
+    sortal("export", tagger, "--to", tmp_path / "tagger.xlsx")
+    assert ("examples", 15) in openpyxl.load_workbook(tmp_path / "tagger.xlsx")["Summary"].values
 
     unseen = {
         "breakfast": "The toast was burnt.",
@@ -127,7 +149,7 @@ def test_a_week_of_reviews_in_another_language_brings_the_multilingual_encoder(
     assert refresh() == (False, 3, 1200)
     add_german(25)  # few of all the reviews, and all of this week's
     assert refresh() == (True, 0, 1228)
-    assert rows_of(out)[-1]["sentiment"] == {"breakfast": "negative"}
+    assert dict(rows_of(out)[-1]["sentiment"]) == {"breakfast": "negative"}
     rows.append({"id": "last", "text": "Lovely staff."})
     assert refresh() == (False, 0, 1)
 
