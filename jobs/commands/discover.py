@@ -1,21 +1,15 @@
-"""`sortal discover`: the categories that a corpus lacks, or the aspects that a run of `tag` lacks."""
+"""`sortal discover`: the categories that a corpus lacks, or aspects for reviews and for a run of `tag`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
-import pyarrow as pa
-
-from sortal.aspects.default.method import DefaultMethod
-from sortal.aspects.methods import tagging_method
-from sortal.aspects.state import TaggerState
 from sortal.errors import InputError
 from sortal.language.detection import foreign_language
-from sortal.models.compute import Resources
-from sortal.models.references import ModelReference
+from sortal.language.english import FIRST_PERSON
 from sortal.naming.methods import DEFAULT_METHOD, TOP, Naming, naming_method
 from sortal.storage import StoragePath
-from sortal.tables import Reading
+from sortal.tables import first_table
 
 from ..bulk.parts import rows_in
 from ..bulk.source import numbered
@@ -24,45 +18,65 @@ from ..console import printable, say
 from ..inputs.corpus import Corpus, SetColumns
 from ..inputs.decisions import read_declined
 from ..inputs.groups import mine_groups
-from ..inputs.ingested import run_at, tree_files
+from ..inputs.ingested import corpus_files, run_at, tree_files
 from ..inputs.known import KnownNames
 from ..report.names import proposals_report
-from ..report.page import render
 from ..runs import refresh
-from ..runs.attempt import REPORT_FILE
 from ..runs.folder import OutputFolder
 from ..runs.life_cycle import started
-from ..runs.options import BulkModelOptions, require_positive
-from ..runs.record import Counts, Run
-from ..steps import naming, themes
+from ..runs.options import flag_of, require_positive
+from ..runs.record import Run
+from ..steps import naming
 from ..steps.proposing import Proposer
+from ..steps.theme_runs import ThemeOptions, discover_first_aspects, discover_further_aspects
+
+_FOR_A_CORPUS = ("known", "groups")
+_FOR_REVIEWS = ("languages", "latest_by")
+_POINTER_TO_REVIEWS = "If these are reviews, `sortal discover --reviews REVIEWS` gives a first list of aspects"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(BulkModelOptions):
-    source: str  # a corpus, or a run of `tag`
+class Options(ThemeOptions):
+    source: str | None = None  # a corpus, or a run of `tag`
+    reviews: str | None = None  # in its place
     groups: int | None = None
-    model: str | None = None
     known: str | None = None
-    declined: str | None = None
     top: int = TOP
     columns: SetColumns = SetColumns()
-    reading: Reading = Reading()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_positive(self, "groups", "top")
+        if bool(self.source) == bool(self.reviews):
+            raise InputError("give either CORPUS or --reviews")
 
 
 def run(options: Options) -> Run:
     session.prepare(options.address)  # the source tells which kind of folder this is, and may be a URI
-    tagged = run_at(options.source, "tag")
-    return _discover_themes(options, tagged) if tagged else _discover_categories(options)
+    source = options.source or options.reviews
+    assert source
+    if tagged := run_at(source, "tag"):
+        folder = StoragePath.at(source)
+        _refuse(options, [*_FOR_A_CORPUS, "limit"], f"is for a corpus, and {folder} is a run of `sortal tag`")
+        _refuse(options, ["reviews", *_FOR_REVIEWS], f"is for a table, and {folder} is a run of `sortal tag`")
+        return discover_further_aspects(options, folder, tagged)
+    if options.reviews:
+        _refuse(options, _FOR_A_CORPUS, "is for a corpus, not for --reviews")
+        return discover_first_aspects(options, source)
+    _refuse(options, _FOR_REVIEWS, "is for --reviews, not for a corpus")
+    return _discover_categories(options, source)
 
 
-def _discover_categories(options: Options) -> Run:
+def _refuse(options: Options, field_names: Sequence[str], reason: str) -> None:
+    """Refuse the first of these options that is given."""
+    for name in field_names:
+        if getattr(options, name) != getattr(Options, name):
+            raise InputError(f"{flag_of(name)} {reason}")
+
+
+def _discover_categories(options: Options, source: str) -> Run:
     folder, method = OutputFolder(options, "discover"), naming_method(DEFAULT_METHOD)
-    corpus = Corpus.open(options.source, options.columns, options.reading)
+    corpus = _open_corpus(source, options)
     folder.check_input(corpus.files, options.limit, "groups")
     declined = read_declined(options.declined, options.reading)
     known = KnownNames.open(options.known, options.columns.categories, options.reading) if options.known else None
@@ -83,7 +97,7 @@ def _discover_categories(options: Options) -> Run:
         previous = job.run_to_compare_with()
         earlier = previous.folder_of("results", job.out) if previous else None
         with job.timed("propose"):
-            proposer = Proposer(groups, tree_files(options.source), known, declined, earlier, options.top)
+            proposer = Proposer(groups, tree_files(source), known, declined, earlier, options.top)
             made = job.runner.call(proposer.write, job.scratch / "named", job.generation)
         counts = replace(
             counts, results=made.proposals, filtered=made.filtered, new_proposals=made.new, entities=groups.entities
@@ -104,51 +118,30 @@ def _discover_categories(options: Options) -> Run:
     return record
 
 
+def _open_corpus(source: str, options: Options) -> Corpus:
+    """Open a corpus, and point to `--reviews` if it lacks a corpus's columns, or if its writers speak of themselves."""
+    columns = options.columns
+    table = first_table(corpus_files(source), columns.title, options.reading)
+    try:
+        corpus = Corpus.open(source, columns, options.reading)
+    except InputError as error:
+        if table.columns() and not table.has(columns.categories):
+            raise InputError(f"{error}. {_POINTER_TO_REVIEWS}") from None
+        raise
+    texts = _first_texts(corpus)
+    if not corpus.has_categories and 4 * sum(bool(FIRST_PERSON.search(text)) for text in texts) > len(texts):
+        say(f"Warning: these texts read like reviews, and are taken as a corpus. {_POINTER_TO_REVIEWS}.")
+    return corpus
+
+
+def _first_texts(corpus: Corpus) -> list[str]:
+    texts = (article.entity["text"] for article in islice(corpus.articles(numbered(corpus.files)), 300))
+    return [text[:500] for text in texts if text]
+
+
 def _require_language(corpus: Corpus, known_codes: Sequence[str]) -> None:
     """Refuse a corpus whose first entities are mostly in a language that the model does not know."""
-    texts = (article.entity["text"] for article in islice(corpus.articles(numbered(corpus.files)), 300))
-    found = [foreign_language(text[:500], known_codes) for text in texts if text]
+    found = [foreign_language(text, known_codes) for text in _first_texts(corpus)]
     if 2 * found.count(None) < len(found):
         language = max(filter(None, found), key=found.count)
         raise InputError(f"the corpus is in {language}, which the model does not know: give --model one trained on it")
-
-
-def _discover_themes(options: Options, tagged: Run) -> Run:
-    folder, source = OutputFolder(options, "discover themes"), StoragePath.at(options.source)
-    for name in ("known", "groups", "limit"):
-        if getattr(options, name):
-            raise InputError(f"--{name} is for a corpus, and {source} is a run of `sortal tag`")
-    declined = [name for name, _ in read_declined(options.declined, options.reading)]
-    model = _theme_encoder(folder, options.model, tagged, source)
-
-    with started(folder) as job:
-        compute = job.pin({"model": model.version}, themes.ALGORITHM)
-        with job.timed("themes"):
-            resources = Resources(memory_gib=2, gpus=int(compute.uses_gpu))
-            arguments = (tagged.folder_of("sample", source), tagged.aspects, declined, job.share(model), compute)
-            found = job.runner.call_with_model(resources, themes.themes_in_sample, *arguments)
-        previous = job.run_to_compare_with()
-        earlier_rows = rows_in(previous.folder_of("results", job.out)) if previous else ()
-        earlier = [themes.PublishedTheme(**row) for row in earlier_rows]
-        published = [themes.PublishedTheme.of(theme, tagged.counts.results, earlier) for theme in found]
-        job.write_table(pa.Table.from_pylist(list(map(asdict, published)), themes.THEMES))
-        record = job.record(Counts(input=len(found), results=len(found), computed=len(found)))
-        job.publish(record, render("themes", record, themes=published, previous=previous))
-        (job.out / "themes.yaml").write("".join(["aspects:\n", *(theme.yaml for theme in published)]).encode())
-
-    print("".join(theme.yaml for theme in published[:5]) or "No theme stands out among what the aspects left.\n")
-    print(f"Themes: {folder.path / 'themes.yaml'}\nReport: {folder.path / REPORT_FILE}")
-    return record
-
-
-def _theme_encoder(folder: OutputFolder, asked: str | None, tagged: Run, source: StoragePath) -> ModelReference:
-    """Pin the encoder that was asked for, or else the tagger's own, or else the default one."""
-    if not asked and tagging_method(tagged.settings.method or "").model_is_encoder:
-        if tagged.tagger:
-            return TaggerState.read(source / tagged.tagger).model
-        own = tagged.models["model"]
-        if "://" in own.name:
-            return ModelReference.of_folder(source.reach(own.name))
-        return ModelReference.resolve(own.name, own.revision)
-    name = asked or DefaultMethod.default_model
-    return ModelReference.resolve(name, folder.pinned_revision("model", name))

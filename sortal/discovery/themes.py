@@ -1,156 +1,151 @@
-"""Themes among the sentences that no aspect caught. Each common noun is tried as an aspect's name."""
+"""Finding themes: the few aspects that together best explain a sample of reviews.
+
+The tagger's own head scores each passage for each candidate. A candidate's *evidence* in a passage is its log-odds
+above 0, and its *gain* is the evidence that would be lost without it, when each passage counts for its best aspect.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from ..aspects.default.prototypes import BACKGROUND, seeds
+from ..aspects.default.encoded import EncodedReviews
+from ..aspects.default.packaged import OpinionEncoder
+from ..aspects.default.prototypes import described_head
 from ..aspects.definitions import Aspect
-from ..aspects.words import telling_words, words_of
-from ..language.cleaning import clean
-from ..language.decoration import undecorated
-from ..language.english import EVERYDAY_NOUNS, part_of_speech
-from ..language.passages import passages
-from ..models.encoder import Encoder, normalised
-from ..taxonomy.likeness import wording
+from ..aspects.words import telling_words
+from ..language.demonstratives import most_pointed_at
+from ..models.encoder import Encoder
+from .candidates import Candidate, list_candidates
+from .phrases import Phrases
+from .theme_sample import ThemeSample
 
-MOST_PASSAGES = 10_000  # that are read
-MOST_THEMES = 15
-_CANDIDATE_NOUNS = 300
+MOST_THEMES = 20  # in a first list
+MOST_FURTHER_THEMES = 15  # beside a list that the user has
+_SHORTLISTED_COMMON, _SHORTLISTED_PHRASES = 40, 25
+_DROPS_BETWEEN_SCORINGS = 15
+_PASSAGES_AT_ONCE = 1000  # that are scored, which bounds memory
 _LEAST_PASSAGES = 3  # in a theme
-_NEAR = 0.3  # the cosine from which a passage is in a theme
-_MARGIN = 0.1  # by which a theme must beat the aspects, to take a passage that one of them caught
-_ALIKE = 0.5  # the cosine from which two themes are one
-_EVERYDAY = wording(EVERYDAY_NOUNS)
-
-
-class TaggedReview(NamedTuple):
-    text: str
-    evidence: Sequence[str]  # the sentences that an aspect caught
-    weight: float = 1  # the rows of the input that it stands for
-    is_frequent: bool = False  # it was taken for its many copies, not by chance, and so stands only for those
+_LEAST_GAIN = 0.003  # as a share of all the evidence
+_LEAST_NEW_SHARE = 0.4  # of a theme's passages, which the user's aspects must have left
+_ALIKE = 0.8  # the Dice coefficient of two aspects' evidence, from which they are one
+_LIKE_THE_PRODUCT = 0.6  # the cosine of an aspect's evidence with the product's, from which it is the product
+_OVERALL = Aspect("overall opinion", "Overall satisfaction, recommending it and coming back")
 
 
 @dataclass(frozen=True)
 class Theme:
     name: str
-    words: list[str]
+    description: str
+    words: list[str]  # that set its passages apart
     share: float  # of the reviews
     passages: list[str]  # the most typical first
 
 
-def find_themes(
-    reviews: Iterable[TaggedReview],
-    aspects: Sequence[Aspect],
-    encoder: Encoder,
-    declined: Sequence[str] = (),
-    most: int = MOST_THEMES,
-) -> list[Theme]:
-    """Find themes, best first. Each takes its passages from those that the themes before it left."""
-    sample = _Sample([TaggedReview(*review) for review in reviews])
-    nouns = _common_nouns(sample.texts, {wording(aspect.name) for aspect in aspects})
-    if not nouns:
-        return []
-    space = _Space(encoder, sample.texts)
-    names = [*declined, *nouns]
-    directions = space.directions_of(map(Aspect, names))  # (names, width)
-    for index, name in enumerate(names):
-        if name in nouns:  # towards what the word means in these reviews
-            in_use = normalised(space.passages[nouns[name]].mean(0))
-            directions[index] = normalised(0.6 * directions[index] + 0.4 * in_use)
-    existing = space.directions_of(aspect for aspect in aspects if not aspect.catch_all)  # (aspects, width)
-    cosines = space.passages @ directions.T  # (passages, names)
-    to_beat = np.maximum(_NEAR, (space.passages @ existing.T).max(1) + _MARGIN)
-    thresholds = np.where([text in sample.caught for text in sample.texts], to_beat, _NEAR)  # (passages,)
-    novelty = space.novelty(directions, existing)  # (names,)
+class ThemeFinder:
+    """Encodes a sample once, and finds its themes. `encoder` has the adapter of `start`."""
 
-    def take_passages(index: int) -> np.ndarray:
-        """Give a name its passages, and rule out the names that are like it."""
-        is_member = cosines[:, index] > thresholds
-        thresholds[is_member] = np.inf
-        novelty[directions @ directions[index] > _ALIKE] = 0
-        return is_member
+    def __init__(self, sample: ThemeSample, start: OpinionEncoder, encoder: Encoder) -> None:
+        self.sample, self.start, self.encoder = sample, start, encoder
+        self.phrases = Phrases(sample.english)
+        self.encoded = EncodedReviews.of(encoder, [[passage] for passage in sample.passages])
 
-    for index in range(len(declined)):
-        take_passages(index)
-    themes: list[Theme] = []
-    while len(themes) < most:
-        margins = (cosines - thresholds[:, None]).clip(0)
-        worth = novelty * np.sqrt(margins).sum(0) * ((margins > 0).sum(0) >= _LEAST_PASSAGES)
-        if not worth.any():
-            break
-        best = int(worth.argmax())
-        themes.append(sample.theme(names[best], take_passages(best), cosines[:, best]))
-    return themes
+    def find(
+        self, aspects: Sequence[Aspect] = (), caught: Collection[str] = (), declined: Sequence[str] = ()
+    ) -> list[Theme]:
+        """Find the themes that `aspects` lack, best first. `caught` has the passages that a tagger gave to those."""
+        if not self.sample.passages:
+            return []
+        own = [aspect for aspect in aspects if not aspect.catch_all]
+        rivals = [*own, *map(Aspect, declined), _OVERALL]  # they keep their passages, and are no themes
+        foreign = (passage for passage in self.sample.passages if passage not in self.sample.english)
+        product = list(map(Aspect, [*self.phrases.product_words(), *most_pointed_at(foreign)]))
+        candidates = list_candidates(self.phrases, [*rivals, *product, *(Aspect(aspect.name) for aspect in aspects)])
+        is_new = np.array([passage not in caught for passage in self.sample.passages])
+        if own:
+            is_new &= ~self._evidence(own).any(1)
+        shortlist = self._shortlist(candidates, rivals, product)
+        chosen, evidence = self._eliminate(shortlist, rivals, is_new, MOST_FURTHER_THEMES if own else MOST_THEMES)
+        words = telling_words(self.sample.passages, evidence > 0)
+        themes = [self._theme(*parts) for parts in zip(chosen, evidence.T, words)]
+        if own:
+            return [themes[index] for index in np.argsort(-evidence[is_new].sum(0), kind="stable")]
+        return sorted(themes, key=lambda theme: -theme.share)
 
+    def _shortlist(
+        self, candidates: Sequence[Candidate], rivals: Sequence[Aspect], product: Sequence[Aspect]
+    ) -> list[Candidate]:
+        """Choose common aspects and then phrases by their gain, leaving out those that are like an earlier one."""
+        taken = [*rivals, *product]
+        evidence = self._evidence([*taken, *(candidate.aspect for candidate in candidates)])  # (passages, aspects)
+        products = evidence.T @ evidence  # (aspects, aspects)
+        squares = products.diagonal() + 1e-9
+        is_alike = 2 * products / np.add.outer(squares, squares) > _ALIKE
+        is_proportional = products / np.sqrt(np.outer(squares, squares)) > _LIKE_THE_PRODUCT
+        priors = np.r_[np.zeros(len(taken)), _priors(candidates, evidence[:, len(taken) :])]
+        priors[is_alike[: len(rivals)].any(0) | is_proportional[len(rivals) : len(taken)].any(0)] = 0
+        is_phrase = np.r_[np.zeros(len(taken), bool), [candidate.is_phrase for candidate in candidates]]
+        best_so_far, shortlist = evidence[:, : len(rivals)].max(1), []
+        for is_eligible, count in ((~is_phrase, _SHORTLISTED_COMMON), (is_phrase, _SHORTLISTED_PHRASES)):
+            for _ in range(count):
+                gains = is_eligible * priors * (evidence - best_so_far[:, None]).clip(0).sum(0)
+                if not gains.any():
+                    break
+                best = gains.argmax()
+                shortlist.append(candidates[best - len(taken)])
+                best_so_far = np.maximum(best_so_far, evidence[:, best])
+                priors[is_alike[best]] = 0
+        return shortlist
 
-class _Sample:
-    """The distinct passages of the first reviews, and the share of all reviews that each of those stands for."""
+    def _eliminate(
+        self, shortlist: Sequence[Candidate], rivals: Sequence[Aspect], is_new: np.ndarray, most: int
+    ) -> tuple[list[Candidate], np.ndarray]:
+        """Drop the candidate with the least gain, until all deserve a place. Also gives their evidence.
 
-    def __init__(self, reviews: Sequence[TaggedReview]) -> None:
-        self.reviews_with: dict[str, list[int]] = defaultdict(list)
-        self.caught: set[str] = set()
-        self.shares: list[float] = []
-        total = sum(review.weight for review in reviews)
-        self._read([review for review in reviews if review.is_frequent], total, MOST_PASSAGES // 2)
-        self._read([review for review in reviews if not review.is_frequent], total, MOST_PASSAGES)
-        self.texts = list(self.reviews_with)
+        The head sets each aspect against the others, which takes out what they all share: the product. So the
+        passages are scored again as the list shrinks, and the last scores are close to those of a tagger.
+        """
+        kept = list(shortlist)
+        while True:
+            evidence = self._evidence([*(candidate.aspect for candidate in kept), *rivals])
+            for dropped in range(_DROPS_BETWEEN_SCORINGS):
+                worth = _worth(kept, evidence, is_new)
+                if len(kept) <= most and (worth > _LEAST_GAIN * evidence.max(1).sum()).all():
+                    if not dropped:
+                        return kept, evidence[:, : len(kept)]
+                    break
+                weakest = len(kept) - 1 - int(worth[::-1].argmin())  # of equals, the last to be shortlisted
+                del kept[weakest]
+                evidence = np.delete(evidence, weakest, 1)
 
-    def _read(self, reviews: Sequence[TaggedReview], total_weight: float, most_passages: int) -> None:
-        """Add reviews until the sample has that many passages. Those that are read stand for the others too."""
-        weights: list[float] = []
-        for review in reviews:
-            self.caught.update(map(undecorated, review.evidence))
-            for passage in passages(clean(review.text))[:100]:
-                self.reviews_with[passage].append(len(self.shares) + len(weights))
-            weights.append(review.weight)
-            if len(self.reviews_with) >= most_passages:
-                break
-        if weights:
-            scale = sum(review.weight for review in reviews) / sum(weights) / total_weight
-            self.shares += [scale * weight for weight in weights]
+    def _evidence(self, aspects: Sequence[Aspect]) -> np.ndarray:
+        """Score the passages as a tagger with these aspects would: (passages, aspects)."""
+        head, rows = described_head(self.start, self.encoder, aspects), range(len(self.encoded))
+        parts = (self.encoded.take(rows[first : first + _PASSAGES_AT_ONCE]) for first in rows[::_PASSAGES_AT_ONCE])
+        return np.vstack([part.features(head) @ head.weights for part in parts]).clip(0)
 
-    def theme(self, name: str, is_member: np.ndarray, cosines: np.ndarray) -> Theme:
-        members = [self.texts[row] for row in sorted(np.flatnonzero(is_member), key=lambda row: -cosines[row])]
-        words = telling_words(self.texts, is_member[:, None])[0][:8] or [name]
-        reviews = {review for passage in members for review in self.reviews_with[passage]}
-        return Theme(name, words, sum(self.shares[review] for review in reviews), members)
-
-
-class _Space:
-    """Sentence vectors, as directions from a centre between these passages and everyday review talk."""
-
-    def __init__(self, encoder: Encoder, texts: Sequence[str]) -> None:
-        vectors, background = encoder.vectors(texts), encoder.vectors(BACKGROUND)
-        trust = 0.75 * len(texts) / (len(texts) + 50)  # in the passages' own mean
-        self.encoder, self.centre = encoder, (1 - trust) * background.mean(0) + trust * vectors.mean(0)
-        self.passages, self.background = normalised(vectors - self.centre), normalised(background - self.centre)
-        self.product = normalised(vectors.mean(0) - self.centre)  # what all the reviews are about
-
-    def directions_of(self, aspects: Iterable[Aspect]) -> np.ndarray:
-        return normalised(np.array([self.encoder.vectors(seeds(aspect)).mean(0) for aspect in aspects]) - self.centre)
-
-    def novelty(self, directions: np.ndarray, existing: np.ndarray) -> np.ndarray:
-        """Rate names from 0 to 1: lower the nearer to everyday talk, to an aspect, and above all to the product."""
-        to_everyday = np.sort(self.background @ directions.T, 0)[-3:].mean(0).clip(0, 1)
-        to_aspects = (existing @ directions.T).max(0).clip(0, 1)
-        to_product = (directions @ self.product).clip(0, 1)
-        return (1 - to_everyday) * (1 - to_aspects) * (1 - to_product) ** 3
+    def _theme(self, candidate: Candidate, evidence: np.ndarray, words: list[str]) -> Theme:
+        """Gather a candidate's passages, and give a phrase its description."""
+        name, description = candidate.aspect.name, candidate.aspect.description
+        passages = [self.sample.passages[row] for row in np.argsort(-evidence, kind="stable") if evidence[row] > 0]
+        if candidate.is_phrase:
+            description = self.phrases.describe(name, words, passages)
+        return Theme(name, description, words, self.sample.share_with(passages), passages)
 
 
-def _common_nouns(texts: Sequence[str], taken: set[frozenset[str]]) -> dict[str, list[int]]:
-    """Find the commonest nouns that no aspect is named after, each with the rows that hold it."""
-    holders = defaultdict(list)
-    for row, text in enumerate(texts):
-        for word in words_of(text):
-            holders[word].append(row)
-    common = sorted((word for word in holders if len(holders[word]) > 1), key=lambda word: (-len(holders[word]), word))
-    fresh = (word for word in common if not wording(word) <= _EVERYDAY and wording(word) not in taken)
-    nouns = (word for word in fresh if part_of_speech(word).startswith("NN"))
-    return {word: holders[word] for word in islice(nouns, _CANDIDATE_NOUNS)}
+def _priors(candidates: Sequence[Candidate], evidence: np.ndarray) -> np.ndarray:
+    """Trust a phrase only as far as its mentions bear out the number of passages that it takes: from 0 to 1."""
+    mentions = np.array([candidate.mentions for candidate in candidates])
+    return np.minimum(1, mentions / np.maximum(1, (evidence > 0).sum(0)))
+
+
+def _worth(candidates: Sequence[Candidate], evidence: np.ndarray, is_new: np.ndarray) -> np.ndarray:
+    """Weigh the gains of the first columns by their priors. A theme with too few passages, or new ones, has none."""
+    count = len(candidates)
+    second_best, best = np.sort(np.pad(evidence, [(0, 0), (1, 0)]), 1)[:, -2:].T
+    gains = np.bincount(evidence.argmax(1), best - second_best, count)[:count]
+    is_member = evidence[:, :count] > 0  # (passages, candidates)
+    has_enough = is_member[is_new].sum(0) >= np.maximum(_LEAST_PASSAGES, _LEAST_NEW_SHARE * is_member.sum(0))
+    return gains * _priors(candidates, evidence[:, :count]) * has_enough

@@ -161,7 +161,17 @@ EVERYDAY_NOUNS = """
     anyone someone everyone anything something everything nothing thing item product unit person people one bit lot
     kind sort type way part reason fact point case minute hour day week month year time today review reviewer rating
     star opinion experience purchase buy order use work need love hate problem issue complaint drawback mistake
-    apology choice pro con plus couple end rest"""  # that reviews of anything use
+    apology choice pro con plus couple end rest stuff guy friend family wife husband son daughter kid morning afternoon
+    evening night moment occasion visit trip number amount level side top bottom front back middle area place idea
+    difference matter question answer result expectation exception option chance life world downside thanks other
+    half none price job deal touch fan user customer"""  # that reviews of anything use
+DEMONSTRATIVES = {"this": "NN", "these": "NNS"}  # each with the tag of the nouns that it agrees with
+DETERMINERS = frozenset([*DEMONSTRATIVES, *"the a an my our your their its no".split()])
+LINKING_VERBS = frozenset(
+    """is are was were isn't aren't wasn't weren't seems seem seemed feels feel felt looks look looked works work worked
+    doesn't""".split()
+)
+FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b(?![.)])")  # but not the numeral of "Charles I."
 OPINION_FRAMES = ("The {} is great.", "The {} was bad.", "I like the {}.", "My only problem is the {}.")
 
 TELLTALE_WORD = re.compile(r"\b(?:the|and|with|this|that|it|were|very|but|not|you|they|our)\b", re.IGNORECASE)
@@ -198,8 +208,17 @@ def stems_of_text(text: str) -> frozenset[str]:
 stems_of_name = functools.lru_cache(maxsize=100_000)(stems_of_text)  # names repeat, and texts do not
 
 
+@functools.lru_cache(maxsize=100_000)
 def part_of_speech(word: str) -> str:
     """Give a lone word's Penn Treebank tag, by the Brill lexicon."""
     from textblob.en import tag
 
     return tag(word, tokenize=False)[0][1]
+
+
+@functools.lru_cache(maxsize=100_000)
+def is_evaluative(word: str) -> bool:
+    """Tell whether a lone word praises, blames or judges, as "great" and "rude" do, by the Pattern lexicon."""
+    from textblob.en import subjectivity
+
+    return subjectivity(word) >= 0.5

@@ -2,8 +2,8 @@
 
 import json
 
-import yaml
-from support import EXAMPLES, rows_of, run_of, write_jsonl
+import pytest
+from support import EXAMPLES, read_csv, rows_of, run_of, write_jsonl
 
 from sortal.aspects.definitions import read_aspects
 from sortal.discovery.proposals import name_of
@@ -68,9 +68,46 @@ def test_a_theme_can_be_pasted_into_the_aspects_or_declined(models_in_this_proce
     command = ["discover", tmp_path / "tags", "--out", tmp_path / "out"]
     printed = sortal(*command).out.partition("Themes:")[0]
     (tmp_path / "aspects.yaml").write_text((EXAMPLES / "aspects.yaml").read_text() + printed)
-    name = yaml.safe_load((tmp_path / "out" / "themes.yaml").read_text())["aspects"][0]["name"]
-    assert name in ("pool", "swimming")
+    [name] = [aspect.name for aspect in read_aspects(str(tmp_path / "out" / "themes.yaml"))]
+    assert name == "pool"
     assert name in [aspect.name for aspect in read_aspects(str(tmp_path / "aspects.yaml"))]
     (tmp_path / "declined.txt").write_text(f"{name}\n")
     sortal(*command, "--declined", tmp_path / "declined.txt")
-    assert not any("pool" in row["description"] for row in rows_of(tmp_path / "out"))
+    assert not rows_of(tmp_path / "out")
+    assert read_aspects(str(tmp_path / "out" / "themes.yaml")) == read_aspects(str(EXAMPLES / "aspects.yaml"))
+
+
+def test_reviews_give_a_first_aspects_file(models_in_this_process, sortal, tmp_path):
+    rows = [{"heading": "Our stay.", "body": row["text"]} for row in read_csv(EXAMPLES / "reviews.csv")]
+    rows.append({"heading": "Nie wieder", "body": "Das Frühstück war kalt und das Zimmer war leider sehr schmutzig."})
+    columns = ["--text-column", "heading", "--text-column", "body"]
+    reviews, out = write_jsonl(tmp_path / "in.jsonl", [*rows, {"heading": "", "body": ""}]), tmp_path / "out"
+    printed = sortal("discover", "--reviews", reviews, *columns, "--languages", "en", "--out", out)
+    assert "Skipped 1 rows" in printed.err
+    assert "Skipped about 1 of 21 reviews, as where the text is in German" in printed.err
+    *themes, catch_all = read_aspects(str(out / "themes.yaml"))
+    assert catch_all.catch_all
+    assert [(theme.name, theme.description) for theme in themes] == [
+        (row["name"], row["description"]) for row in rows_of(out)
+    ]
+    assert {"location", "price", "noise"} <= {theme.name for theme in themes}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([EXAMPLES / "reviews.csv"], "sortal discover --reviews REVIEWS"),
+        ([], "give either CORPUS or --reviews"),
+        (["--reviews", EXAMPLES / "reviews.csv", "--groups", 5], "--groups is for a corpus"),
+        (["--reviews", EXAMPLES / "reviews.csv", "--text-column", "body"], "no column 'body'"),
+        ([EXAMPLES / "sets.csv", "--languages", "de"], "--languages is for --reviews"),
+    ],
+)
+def test_wrong_calls_about_reviews(sortal, tmp_path, arguments, message):
+    assert message in sortal("discover", *arguments, "--out", tmp_path / "out", status=2).err
+
+
+def test_reviews_with_titles_get_a_pointer_too(sortal, tmp_path):
+    reviews = write_jsonl(tmp_path / "in.jsonl", [{"title": "Loved it", "body": "My daughter plays with it all day."}])
+    command = ["discover", reviews, "--text-column", "body", "--model", tmp_path]  # no model, so it ends there
+    assert "these texts read like reviews" in sortal(*command, "--out", tmp_path / "out", status=2).err
