@@ -29,7 +29,7 @@ _DROPS_BETWEEN_SCORINGS = 15
 _PASSAGES_AT_ONCE = 1000  # that are scored, which bounds memory
 _LEAST_PASSAGES = 3  # in a theme
 _LEAST_GAIN = 0.003  # as a share of all the evidence
-_LEAST_NEW_SHARE = 0.4  # of a theme's passages, which the user's aspects must have left
+_LEAST_NOVELTY = 0.35  # the share of a theme's evidence that must lie outside each of the user's aspects
 _ALIKE = 0.8  # the Dice coefficient of two aspects' evidence, from which they are one
 _LIKE_THE_PRODUCT = 0.6  # the cosine of an aspect's evidence with the product's, from which it is the product
 _OVERALL = Aspect("overall opinion", "Overall satisfaction, recommending it and coming back")
@@ -63,16 +63,20 @@ class ThemeFinder:
         foreign = (passage for passage in self.sample.passages if passage not in self.sample.english)
         product = list(map(Aspect, [*self.phrases.product_words(), *most_pointed_at(foreign)]))
         candidates = list_candidates(self.phrases, [*rivals, *product, *(Aspect(aspect.name) for aspect in aspects)])
-        is_new = np.array([passage not in caught for passage in self.sample.passages])
-        if own:
-            is_new &= ~self._evidence(own).any(1)
+        is_tagged = self._tagged(own, caught)
         shortlist = self._shortlist(candidates, rivals, product)
-        chosen, evidence = self._eliminate(shortlist, rivals, is_new, MOST_FURTHER_THEMES if own else MOST_THEMES)
+        chosen, evidence = self._eliminate(shortlist, rivals, is_tagged, MOST_FURTHER_THEMES if own else MOST_THEMES)
+        worth, evidence = _worth(chosen, evidence, is_tagged), evidence[:, : len(chosen)]
         words = telling_words(self.sample.passages, evidence > 0)
         themes = [self._theme(*parts) for parts in zip(chosen, evidence.T, words)]
-        if own:
-            return [themes[index] for index in np.argsort(-evidence[is_new].sum(0), kind="stable")]
-        return sorted(themes, key=lambda theme: -theme.share)
+        ranks = -worth if own else -np.array([theme.share for theme in themes])
+        return [themes[index] for index in np.argsort(ranks, kind="stable")]
+
+    def _tagged(self, aspects: Sequence[Aspect], caught: Collection[str]) -> np.ndarray:
+        """Mark each aspect's passages, and last those that only the tagger caught, as through its examples."""
+        is_caught = np.array([passage in caught for passage in self.sample.passages])
+        is_described = self._evidence(aspects) > 0 if aspects else np.zeros((len(is_caught), 0), bool)
+        return np.c_[is_described, is_caught & ~is_described.any(1)]  # (passages, aspects + 1)
 
     def _shortlist(
         self, candidates: Sequence[Candidate], rivals: Sequence[Aspect], product: Sequence[Aspect]
@@ -100,9 +104,9 @@ class ThemeFinder:
         return shortlist
 
     def _eliminate(
-        self, shortlist: Sequence[Candidate], rivals: Sequence[Aspect], is_new: np.ndarray, most: int
+        self, shortlist: Sequence[Candidate], rivals: Sequence[Aspect], is_tagged: np.ndarray, most: int
     ) -> tuple[list[Candidate], np.ndarray]:
-        """Drop the candidate with the least gain, until all deserve a place. Also gives their evidence.
+        """Drop the candidate with the least gain, until all deserve a place. Also gives their and the rivals' evidence.
 
         The head sets each aspect against the others, which takes out what they all share: the product. So the
         passages are scored again as the list shrinks, and the last scores are close to those of a tagger.
@@ -111,10 +115,10 @@ class ThemeFinder:
         while True:
             evidence = self._evidence([*(candidate.aspect for candidate in kept), *rivals])
             for dropped in range(_DROPS_BETWEEN_SCORINGS):
-                worth = _worth(kept, evidence, is_new)
+                worth = _worth(kept, evidence, is_tagged)
                 if len(kept) <= most and (worth > _LEAST_GAIN * evidence.max(1).sum()).all():
                     if not dropped:
-                        return kept, evidence[:, : len(kept)]
+                        return kept, evidence
                     break
                 weakest = len(kept) - 1 - int(worth[::-1].argmin())  # of equals, the last to be shortlisted
                 del kept[weakest]
@@ -141,11 +145,18 @@ def _priors(candidates: Sequence[Candidate], evidence: np.ndarray) -> np.ndarray
     return np.minimum(1, mentions / np.maximum(1, (evidence > 0).sum(0)))
 
 
-def _worth(candidates: Sequence[Candidate], evidence: np.ndarray, is_new: np.ndarray) -> np.ndarray:
-    """Weigh the gains of the first columns by their priors. A theme with too few passages, or new ones, has none."""
+def _worth(candidates: Sequence[Candidate], evidence: np.ndarray, is_tagged: np.ndarray) -> np.ndarray:
+    """Weigh the gains of the candidates, which are the first columns, by their priors and by how new they are."""
     count = len(candidates)
     second_best, best = np.sort(np.pad(evidence, [(0, 0), (1, 0)]), 1)[:, -2:].T
     gains = np.bincount(evidence.argmax(1), best - second_best, count)[:count]
-    is_member = evidence[:, :count] > 0  # (passages, candidates)
-    has_enough = is_member[is_new].sum(0) >= np.maximum(_LEAST_PASSAGES, _LEAST_NEW_SHARE * is_member.sum(0))
-    return gains * _priors(candidates, evidence[:, :count]) * has_enough
+    return gains * _priors(candidates, evidence[:, :count]) * _novelty(evidence[:, :count], is_tagged)
+
+
+def _novelty(evidence: np.ndarray, is_tagged: np.ndarray) -> np.ndarray:
+    """Give the share of each theme's evidence outside the aspect nearest to it, or 0 if there is too little.
+
+    Aspects count one at a time, since a sentence that speaks of two things may be tagged for the other one.
+    """
+    novelty = 1 - (is_tagged.T @ evidence).max(0) / (evidence.sum(0) + 1e-9)
+    return novelty * (novelty >= _LEAST_NOVELTY) * ((evidence > 0).sum(0) >= _LEAST_PASSAGES)
