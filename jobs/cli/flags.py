@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +42,14 @@ class Flags:
     def columns(self, record: str, *roles: str, **more: Any) -> None:
         for role in roles:
             self.add(f"{record}.{role}", flag=f"--{role}-column", metavar="COLUMN", **more)
+
+
+class _TextColumn(argparse.Action):
+    """Adds a text column for reviews, and sets that of a corpus, since `discover` reads either."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, column: Any, option: str | None = None) -> None:
+        setattr(namespace, self.dest, [*getattr(namespace, self.dest, ()), column])
+        setattr(namespace, "columns.text", column)
 
 
 def suggest(flags: Flags) -> None:
@@ -107,10 +116,18 @@ def ingest(flags: Flags) -> None:
 def discover(flags: Flags) -> None:
     from ..inputs.groups import ENTITIES_FOR_A_GROUP
 
-    flags.positional("source", "CORPUS", "a folder from ingest or a table; or a folder from tag")
+    flags.positional("source", "CORPUS", "a folder from ingest or a table; or a folder from tag", nargs="?")
+    flags.add("reviews", "in place of CORPUS: a table with `text`, to find a first list of aspects in")
     flags.add("groups", f"to name (default: one for {ENTITIES_FOR_A_GROUP} entities)", type=int)
     _naming(flags)
-    _reading(flags).columns("columns", "title", "text", "categories")
+    reading = _reading(flags)
+    reading.columns("columns", "title", "categories")
+    reading.columns("review_columns", "text", help="of reviews, several are joined", action=_TextColumn)
+    reviews = flags.group("with --reviews")
+    reviews.columns("review_columns", "id", help="for --latest-by")
+    reviews.add("latest_by", "of rows with one id, keep the latest", metavar="COLUMN")
+    reviews.add("reading.date_order", "of --latest-by dates such as 01/02/2024", choices=DATE_ORDERS)
+    reviews.add("languages", "that the model knows, such as en,de or any", metavar="CODES")
     _bulk_with_models(flags)
 
 

@@ -49,13 +49,13 @@ def test_a_run_of_format_1_exports_whole_and_refreshes(models_in_this_process, s
     )
     read_anew = len(stored) if name == "wiki" else 0  # more is read of each page than format 1 kept
     assert [after["counts"][count] for count in ("new", "changed", "removed")] == [0, read_anew, 0]
+    if name == "themes":  # they are chosen in another way than format 1's were
+        assert "location" in [row["name"] for row in rows_of(out)]
+        return
     first_column = next(iter(stored[0]))
     assert [row[first_column] for row in rows_of(out)] == [row[first_column] for row in stored]
     revisions = [{role: model["revision"] for role, model in run["models"].items()} for run in (before, after)]
-    if name != "themes" and (before["settings"]["algorithm"], revisions[0]) == (
-        after["settings"]["algorithm"],
-        revisions[1],
-    ):
+    if (before["settings"]["algorithm"], revisions[0]) == (after["settings"]["algorithm"], revisions[1]):
         assert after["counts"]["computed"] == 0
     assert not any(row.get("new") for row in rows_of(out))
     if name == "tags":
