@@ -1,13 +1,16 @@
 """Reading the data that the benchmarks take by path."""
 
+import hashlib
 import json
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sortal.aspects.suites import Suite
 from sortal.language.cleaning import clean
 from sortal.language.passages import passages
+from sortal.placing.items import Item, make_item
 from sortal.storage import StoragePath
 from sortal.tables import Table
 
@@ -24,6 +27,25 @@ def read_corpus(path: str | Path) -> dict[str, dict]:
 
 def read_sets(path: str | Path, corpus: dict[str, dict]) -> list[list[dict]]:
     return [[corpus[title] for title in titles] for (titles,) in column_rows(path, ["titles"])]
+
+
+def split_for_placing(path: str | Path, modulus: int) -> tuple[list[Item], list[Item], list[Item]]:
+    """Split entities by their titles' SHA-256: a remainder of 0 is test, 1 is validation, and others the corpus."""
+    parts = [], [], []
+    for cells in column_rows(path, ["title", "text", "categories"]):
+        remainder = int(hashlib.sha256(cells[0].encode()).hexdigest(), 16) % modulus
+        parts[min(remainder, 2)].append(make_item("", *cells) | {"categories": list(cells[2])})  # in their own order
+    return parts
+
+
+def with_categories(items: Iterable[Item], kept: Container[str]) -> list[Item]:
+    """Copy the items, less their categories that are not among these."""
+    return [{**item, "categories": [name for name in item["categories"] if name in kept]} for item in items]
+
+
+def categories_of_size(items: Iterable[Item], least: int) -> set[str]:
+    sizes = Counter(name for item in items for name in item["categories"])
+    return {name for name, size in sizes.items() if size >= least}
 
 
 def distinct_sentences(suites: list[Suite]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Sortal names sets of entities and tags reviews with aspects."""
+"""Sortal names sets of entities, files items into categories, and tags reviews with aspects."""
 
 import importlib
 from pathlib import Path
@@ -9,15 +9,16 @@ from .errors import InputError, RunError
 if TYPE_CHECKING:
     from .aspects.tagger import Tagger
     from .naming.suggester import Suggester
+    from .placing.placer import Placer
 
-__all__ = ["InputError", "RunError", "Suggester", "Tagger"]
+__all__ = ["InputError", "Placer", "RunError", "Suggester", "Tagger"]
 
 # A wheel holds `jobs` and `actors` inside this package. In a clone they lie beside it.
 _PACKAGE = Path(__file__).parent
 if not (_PACKAGE / "jobs").is_dir():
     __path__.append(str(_PACKAGE.parent))
 
-_MODULE_OF = {"Suggester": ".naming.suggester", "Tagger": ".aspects.tagger"}
+_MODULE_OF = {"Placer": ".placing.placer", "Suggester": ".naming.suggester", "Tagger": ".aspects.tagger"}
 
 
 def __getattr__(name: str) -> Any:

@@ -15,6 +15,16 @@ SUGGESTION = pa.struct([("name", pa.string()), ("score", pa.float64()), ("eviden
 PUBLISHED_SUGGESTION = pa.struct([*list(SUGGESTION)[:2], ("exists", pa.bool_()), *list(SUGGESTION)[2:]])
 SUGGESTIONS = pa.schema([("suggestions", pa.list_(SUGGESTION)), ("reason", pa.string())])
 
+ITEM = pa.struct([("id", pa.string()), *ENTITY])
+_REASONS_FOR = pa.struct([("words", NAMES), ("members", NAMES)])
+_REASONS_AGAINST = pa.struct([("missing_words", NAMES), ("members", NAMES)])
+PLACEMENTS = pa.schema(
+    (column, pa.list_(pa.struct([("name", pa.string()), ("score", pa.float64()), ("evidence", evidence)])))
+    for column, evidence in (("suggestions", _REASONS_FOR), ("doubtful", _REASONS_AGAINST))
+)
+# With the sum of the neighbours' squared cosines, by which a refresh tells whether a new category is near enough.
+MEASURED_PLACEMENTS = PLACEMENTS.append(pa.field("crowding", pa.float32()))
+
 TEXT = pa.schema([("text", pa.string())])
 LEADS = pa.schema([("lead", pa.string()), ("namespaces", NAMES)])
 

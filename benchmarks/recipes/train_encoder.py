@@ -36,7 +36,7 @@ RECIPES = {
     "english": Recipe("sentence-transformers/all-MiniLM-L6-v2", 2100, 0, _ENGLISH_SETS, {WRITTEN: 68}),
     "multilingual": Recipe(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        steps=1100,
+        steps=3000,
         frozen_layers=4,
         shares=_ENGLISH_SETS | _OTHER_SETS,
         written_shares={WRITTEN: 26, WRITTEN / "multilingual": 38},

@@ -131,13 +131,25 @@ def discover(flags: Flags) -> None:
     _bulk_with_models(flags)
 
 
+def place(flags: Flags) -> None:
+    flags.positional("items", "ITEMS", "a table with `title`, and perhaps `text`, `id` and `categories`")
+    flags.add("corpus", "a folder from ingest, or a table with `categories` (default: ITEMS itself)")
+    flags.add("parents", "a table with `category` and `parent`", metavar="FILE")
+    flags.add("top", "suggestions for each item, at most 10", type=int)
+    flags.add("refit", "fit again, and place every item again")
+    _reading(flags).columns("columns", "id", "title", "text", "categories")
+    _keep(flags)
+    _bulk(flags)
+
+
 def evaluate(flags: Flags) -> None:
-    flags.positional("folder", "DIR", "a run of suggest or tag")
-    flags.add("gold", "sets with `category`, or reviews with `labels`", metavar="FILE", required=True)
+    flags.positional("folder", "DIR", "a run of suggest, tag or place")
+    gold = "sets with `category`, reviews with `labels`, or items with `categories`"
+    flags.add("gold", gold, metavar="FILE", required=True)
     flags.add("json", "print JSON")
     reading = _reading(flags)
     _review_columns(reading, "review_columns")
-    reading.columns("set_columns", "set", "category")
+    reading.columns("set_columns", "set", "category", "title", "categories")
 
 
 def experiment(flags: Flags) -> None:
@@ -158,6 +170,7 @@ def export(flags: Flags) -> None:
     flags.add("to", "write this file or URI, in place of standard output", metavar="FILE")
     flags.add("rejects", "give the rejects instead")
     flags.add("filtered", "give the groups that `discover` filtered out instead")
+    flags.add("duplicates", "print the categories that `place` takes for duplicates instead")
 
 
 def counts(text: str) -> list[int]:

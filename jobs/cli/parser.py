@@ -23,9 +23,15 @@ COMMANDS = {
     "train": Command("fine-tune a generator", "sets.jsonl --entities corpus.jsonl --out runs/model"),
     "ingest": Command("turn Wikipedia dumps into a corpus", "examples/wiki.xml --out runs/wiki"),
     "discover": Command("propose the categories, or aspects, that are missing", "runs/wiki --out runs/missing"),
-    "evaluate": Command("measure a run against gold names or labels", "runs/names --gold examples/sets.csv"),
+    "place": Command(
+        "file items into existing categories, and find the misfiled",
+        "examples/new-products.csv --corpus examples/products.csv --out runs/placed",
+    ),
+    "evaluate": Command(
+        "measure a run against gold names, labels or categories", "runs/names --gold examples/sets.csv"
+    ),
     "experiment": Command("measure few-shot tagging over seeds", "suites/ --shots 0,5 --seeds 5 --out runs/grid"),
-    "export": Command("print the current results", "runs/tags --format csv > tags.csv"),
+    "export": Command("print the current results, or write them to a file", "runs/tags --to tags.xlsx"),
 }
 
 
@@ -38,7 +44,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(arguments: Sequence[str]) -> tuple[Callable[[Any], object], Any]:
     """Give the chosen command's `run`, and its options. An option that is not given keeps the class's default."""
-    root = _Parser(prog="sortal", description="Name sets of entities and tag reviews with aspects, in bulk, on Ray.")
+    root = _Parser(prog="sortal", description="Name sets of entities, file items and tag reviews, in bulk, on Ray.")
     parsers = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, example) in COMMANDS.items():
         parser = parsers.add_parser(

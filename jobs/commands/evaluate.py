@@ -1,4 +1,4 @@
-"""`sortal evaluate`: a run's metrics against gold names or labels."""
+"""`sortal evaluate`: a run's metrics against gold names, labels or categories."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -13,6 +13,8 @@ from sortal.aspects.metrics import TagMetrics, has_single_labels
 from sortal.aspects.suites import gold_labels, review_metrics
 from sortal.errors import InputError
 from sortal.hashing import digest
+from sortal.placing.items import ItemColumns
+from sortal.placing.metrics import placement_metrics
 from sortal.schemas import tags_schema
 from sortal.storage import StoragePath
 from sortal.tables import Reading
@@ -21,7 +23,7 @@ from ..bulk import shards
 from ..bulk.parts import batches_in
 from ..console import print_table, say
 from ..inputs.corpus import SetColumns
-from ..inputs.gold import read_gold_names
+from ..inputs.gold import read_gold_categories, read_gold_names
 from ..runs.record import Run, published_run
 
 _CONFIDENT_FIFTH = "exact@1_most_confident_fifth"
@@ -48,7 +50,7 @@ class Coverage:
 @dataclass(frozen=True)
 class Evaluation:
     coverage: Coverage
-    scores: dict[str, float]  # the metrics of names, or of `top` where each review has one right label
+    scores: dict[str, float]  # the metrics of names or placements, or of `top` where each review has one right label
     tags: TagMetrics | None = None
 
 
@@ -64,9 +66,10 @@ def run(options: Options) -> Evaluation:
     """Evaluate a run, and print its metrics."""
     out = StoragePath.at(options.folder)
     record = published_run(out)
-    if record.command not in ("suggest", "tag"):
-        raise InputError(f"{out} is a run of `sortal {record.command}`, and only suggest and tag have gold")
-    evaluation = (_evaluate_names if record.command == "suggest" else _evaluate_tags)(record, out, options)
+    evaluators = {"suggest": _evaluate_names, "tag": _evaluate_tags, "place": _evaluate_placements}
+    if record.command not in evaluators:
+        raise InputError(f"{out} is a run of `sortal {record.command}`, and only suggest, tag and place have gold")
+    evaluation = evaluators[record.command](record, out, options)
     if options.json:
         tags = asdict(evaluation.tags) if evaluation.tags else {}
         print(json.dumps(asdict(evaluation.coverage) | tags | evaluation.scores, indent=1, ensure_ascii=False))
@@ -81,6 +84,7 @@ def _rows_with_gold(record: Run, out: StoragePath, column: str, ids: Collection[
 
     def read(part: str) -> list[dict[str, Any]]:
         batches = batches_in(record.folder_of(part, out))
+        batches = (batch for batch in batches if column in batch.column_names)
         return [row for batch in batches for row in batch.filter(pc.is_in(batch[column], wanted)).to_pylist()]
 
     rejects = [{column: row[column]} for row in read("rejects")]
@@ -106,6 +110,16 @@ def _evaluate_names(record: Run, out: StoragePath, options: Options) -> Evaluati
         surest = sorted(rows, key=lambda row: -row["suggestions"][0]["score"] if row.get("suggestions") else 0)
         scores[_CONFIDENT_FIFTH] = metrics_of(surest[: max(1, len(rows) // 5)])["exact@1"]
     return Evaluation(coverage, scores)
+
+
+def _evaluate_placements(record: Run, out: StoragePath, options: Options) -> Evaluation:
+    from sortal.placing.folder import read_model  # SciPy is slow to import
+
+    columns = ItemColumns(options.review_columns.id, options.set_columns.title, "", options.set_columns.categories)
+    column, gold = read_gold_categories(options.gold, columns, options.reading)
+    rows, coverage = _rows_with_gold(record, out, column, gold)
+    golds, suggestions = [gold[row[column]] for row in rows], [row.get("suggestions", ()) for row in rows]
+    return Evaluation(coverage, placement_metrics(golds, suggestions, read_model(out).corpus.hierarchy.held_names))
 
 
 def _evaluate_tags(record: Run, out: StoragePath, options: Options) -> Evaluation:
@@ -170,6 +184,9 @@ def _print(evaluation: Evaluation) -> None:
         f"{coverage.evaluated:,} evaluated, of which {coverage.rejected:,} were rejects and count as wrong; "
         f"{coverage.not_in_run:,} gold rows are not in the run.\n"
     )
+    if "precision@1" in scores:
+        print_table(["metric", "percent"], [[name.replace("_", " "), score] for name, score in scores.items()])
+        return
     if tags is None:
         metrics = [name.removesuffix("@5") for name in scores if name.endswith("@5")]
         print_table(

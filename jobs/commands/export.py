@@ -33,14 +33,15 @@ class Options:
     to: str | None = None  # a file, in place of standard output
     rejects: bool = False
     filtered: bool = False
+    duplicates: bool = False
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise InputError(f"--format is one of {FORMATS}: got {self.format!r}")
         if self.format and self._format_of_file not in (None, self.format):
             raise InputError(f"--format {self.format} does not suit a file that ends in .{self._format_of_file}")
-        if self.rejects and self.filtered:
-            raise InputError("give either --rejects or --filtered")
+        if self.rejects + self.filtered + self.duplicates > 1:
+            raise InputError("give only one of --rejects, --filtered and --duplicates")
 
     @property
     def chosen_format(self) -> str:
@@ -48,7 +49,7 @@ class Options:
 
     @property
     def part(self) -> str:
-        return "rejects" if self.rejects else "filtered" if self.filtered else "results"
+        return next((part for part in PARTS if getattr(self, part, False)), "results")
 
     @property
     def _format_of_file(self) -> str | None:

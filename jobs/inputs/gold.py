@@ -1,9 +1,10 @@
-"""The right names of sets, for `evaluate`."""
+"""The right names of sets and the right categories of items, for `evaluate`."""
 
 from collections.abc import Iterator
 
 from sortal.errors import InputError
-from sortal.tables import Reading, Remarks, Table, as_text
+from sortal.placing.items import ItemColumns, read_items
+from sortal.tables import Reading, Remarks, Table, as_text, first_table
 
 from .corpus import SetColumns
 from .ingested import corpus_files
@@ -31,6 +32,23 @@ def read_gold_names(location: str, columns: SetColumns, reading: Reading) -> dic
             remarks.add("Skipped gold sets that lack an id or a name", place)
     say_remarks([remarks])
     return gold
+
+
+def read_gold_categories(location: str, columns: ItemColumns, reading: Reading) -> tuple[str, dict[str, list[str]]]:
+    """Read each item's right categories. Gives the results' column that keys them too: `id` or `title`."""
+    files, gold, remarks = corpus_files(location), dict[str, list[str]](), Remarks()
+    column = "id" if columns.id and first_table(files, columns.title, reading).has(columns.id) else "title"
+    for table in (Table(file, columns.title, reading) for file in files):
+        table.require(columns.required(), or_empty=True)
+        for number, item, _ in read_items(table, columns, remarks):
+            if isinstance(item, str):
+                raise InputError(f"{table.place(number)}: {item}")
+            if item["categories"]:
+                gold.setdefault(item["id"] or item["title"], []).extend(item["categories"])
+            else:
+                remarks.add("Skipped gold items that have no category", table.place(number))
+    say_remarks([remarks])
+    return column, gold
 
 
 def _named_sets(table: Table, columns: SetColumns) -> Iterator[tuple[str, str, str]]:

@@ -41,9 +41,13 @@ class Counts:
     train_sets: int | None = None
     validation_sets: int | None = None
     test_sets: int | None = None
-    # discover
+    # discover and place
     entities: int | None = None
     new_proposals: int | None = None
+    placed: int | None = None  # results with a suggestion
+    placed_surely: int | None = None
+    doubtful: int | None = None  # results with a doubtful category
+    duplicates: int | None = None  # pairs of categories
     # fit and train
     examples: int | None = None
     reviews_sampled: int | None = None
@@ -99,9 +103,11 @@ class Run(Pins):
     filtered: str | None = None
     limit: int | None = None  # set if the run is a preview
     keep: list[str] = field(default_factory=list)
-    # suggest and discover
+    # suggest, discover and place
     top: int | None = None
     known: bool | None = None
+    placer: str | None = None
+    duplicates: str | None = None
     # tag
     tagger: str | None = None  # if the run fitted its own
     aspects: list[Aspect] | None = None

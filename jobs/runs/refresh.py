@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from sortal.errors import InputError, RunError
 from sortal.storage import StoragePath
@@ -21,6 +22,13 @@ from .life_cycle import Job
 from .record import Counts, Run
 
 _EDITS_WITHOUT_IDS = 20  # with no ids, an edited row looks like a removed one, so this many are not held against a file
+
+
+class Context(NamedTuple):
+    """What results depend on besides their rows and the fingerprint, and whose changes touch only some: a corpus."""
+
+    hash: str = ""  # chunks are reused only under the same one
+    still_standing: Callable[[list[Shard]], list[Shard]] = list  # gives the part of the published cache that holds
 
 
 def read_input(job: Job, source: Source, limit: int | None) -> Staged:
@@ -74,11 +82,12 @@ def require_little_loss(gone: int, before: int, unit: str, advice: str = "") -> 
         )
 
 
-def compute_missing(job: Job, staged: Staged, stages: Sequence[Stage]) -> Computed:
+def compute_missing(job: Job, staged: Staged, stages: Sequence[Stage], context: Context = Context()) -> Computed:
     """Run each stage on the keys that neither the cache nor an earlier attempt's chunk holds."""
     attempt, fingerprint = job.attempt, job.pins.hash()
     published = _undamaged(job, attempt.published_shards("cache"))
     cache, outdated = (published, []) if job.previous and job.previous.fingerprint == fingerprint else ([], published)
+    cache, fingerprint = context.still_standing(cache) if cache else [], fingerprint + context.hash
     chunks = [_undamaged(job, attempt.earlier_chunks(fingerprint, stage.name)) for stage in stages]
     failed: list[Shard] = []
     fresh: list[list[Shard]] = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -34,12 +33,11 @@ def flat_table(folder: StoragePath, top: int | None) -> FlatTable:
 
 
 def flat_cell(value: Any) -> Any:
-    """Give a map as lines of `key: value`, and a list of names joined by `;`."""
+    """Give a map as lines of `key: value`, and a list of names, or of records with one, joined by `;`."""
     if isinstance(value, dict):
         return "\n".join(f"{key}: {text}" for key, text in value.items())
     if isinstance(value, list):
-        is_names = all(isinstance(item, str) for item in value)
-        return ";".join(value) if is_names else json.dumps(value, ensure_ascii=False)
+        return ";".join(item["name"] if isinstance(item, dict) else item for item in value)
     return value
 
 

@@ -16,7 +16,7 @@ from . import tag_sheets
 from .flat_rows import flat_table
 from .workbook import Heading, Workbook
 
-PARTS = ("results", "rejects", "filtered")
+PARTS = ("results", "duplicates", "rejects", "filtered")
 _SUMMARY_WIDTHS = (30, *[18] * 8)
 
 

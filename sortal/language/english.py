@@ -186,8 +186,8 @@ _PLURAL_ENDING = re.compile(r"(ies|s|y)$")
 
 
 def without_number(word: str) -> str:
-    """Cut a word to what its singular and plural share: "city" and "cities" both give "cit"."""
-    return _PLURAL_ENDING.sub("", word)
+    """Cut a word to what its singular and plural share: "city" and "cities" both give "cit". "1950s" stays."""
+    return word if word[:1].isdigit() else _PLURAL_ENDING.sub("", word)
 
 
 @functools.lru_cache(maxsize=200_000)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from ..hashing import digest
 from .names import loose_key
 
 SPLITS = ("train", "validation", "test")
 ENGLISH_WIKIPEDIA_ROOT = "Main topic classifications"
+
+Category = TypeVar("Category", str, int)  # a name, or a number
 
 
 def split_of(category: str) -> str:
@@ -18,7 +21,9 @@ def split_of(category: str) -> str:
     return SPLITS[max(0, tenth - 7)]
 
 
-def reachable(starts: Iterable[str], links: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, int]]:
+def reachable(
+    starts: Iterable[Category], links: Mapping[Category, Sequence[Category]]
+) -> Iterator[tuple[Category, int]]:
     """Walk the links breadth first. Gives each category once, with its least distance."""
     frontier, distance = set(starts), 0
     seen = set(frontier)

@@ -16,7 +16,7 @@ VERSIONS = GOLDEN / "versions.json"
 def test_results_change_only_with_their_algorithm_or_models(name, example_run, sortal, request):
     out, file = example_run(name), GOLDEN / f"{name}.jsonl"
     exported, run, versions = sortal("export", out).out, run_of(out), json.loads(VERSIONS.read_text())
-    models = {role: model["revision"] for role, model in run["models"].items() if role != "tagger"}
+    models = {role: model["revision"] for role, model in run["models"].items() if role not in ("tagger", "placer")}
     version = {"algorithm": run["settings"]["algorithm"], **models}
     if version != versions[name]:
         assert request.config.getoption("--update-golden"), f"{name} has a new version: give --update-golden"

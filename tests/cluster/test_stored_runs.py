@@ -63,7 +63,7 @@ def test_a_run_of_format_1_exports_whole_and_refreshes(models_in_this_process, s
         assert [(row["labels"], row["sentiment"]) for row in rows_of(out)] == [(row["labels"], None) for row in stored]
         assert "--refit" not in sortal(*COMMANDS[name], "--out", out).err
         sortal(*COMMANDS[name], "--refit", "--out", out)
-        assert all(list(row["sentiment"]) == row["labels"] for row in rows_of(out))
+        assert all(list(dict(row["sentiment"])) == row["labels"] for row in rows_of(out))
 
 
 def test_decisions_that_a_report_of_format_1_saved_are_read(models_in_this_process, sortal, tmp_path):

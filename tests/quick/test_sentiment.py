@@ -257,7 +257,7 @@ def test_an_export_is_corrected_and_fed_back(tmp_path, capsys):
 def test_the_report_counts_complaints_and_praise(tmp_path, has_sentiment):
     run, out = tagged_run(tmp_path, has_sentiment)
     page = "".join(tags_report(run, None, out, InProcess()).split())
-    for shown in ("<th>complaints</th>", "<td>80.0%</td><td>4</td><td>3</td><td>1</td>", "1.00,negative</small>"):
+    for shown in ("<th>complaints</th>", "<td>food</td><td>60.0%(3)</td><td>20.0%(1)</td>", '"negative",1.0,'):
         assert (shown in page) == has_sentiment
 
 

@@ -14,7 +14,7 @@ from sortal.naming.training.recipe import Recipe
 
 # Each may import only those before it.
 JOBS_LAYERS = ["console", "bulk", "cluster", "runs", "inputs", "report", "steps", "commands", "cli"]
-SORTAL_LAYERS = ["language", "tables", "models", "taxonomy", "wikipedia", "naming", "aspects", "discovery"]
+SORTAL_LAYERS = ["language", "tables", "models", "taxonomy", "wikipedia", "placing", "naming", "aspects", "discovery"]
 
 
 def imports_of(file):

@@ -15,7 +15,10 @@ class ExampleRuns:
         out = self.root / name
         if not out.exists():
             arguments = [*self.arguments(name), "--out", out]
-            assert main(list(map(str, arguments if name == "wiki" else [*arguments, "--precision", "fp32"]))) == 0
+            assert (
+                main(list(map(str, arguments if name in ("wiki", "placed") else [*arguments, "--precision", "fp32"])))
+                == 0
+            )
         return out
 
     def arguments(self, name):
@@ -35,6 +38,8 @@ class ExampleRuns:
                 return ["ingest", EXAMPLES / "wiki.xml"]
             case "missing":
                 return ["discover", self.folder("wiki")]
+            case "placed":
+                return ["place", EXAMPLES / "new-products.csv", "--corpus", EXAMPLES / "products.csv", "--top", 1]
             case "themes":
                 return ["discover", STORED / "format-1" / "price-tags"]
             case "experiment":

@@ -1,0 +1,1 @@
+"""Filing items into the categories that exist, and finding the misfiled."""
