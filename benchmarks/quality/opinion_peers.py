@@ -47,14 +47,16 @@ def sst_2_on_evidence(rows: list[dict]) -> list[dict]:
 
 def entailment_chances(suite: Suite) -> list[dict[str, list[float]]]:
     """Give each aspect's chance and, where that is over 0.1, the chances that it is praised and that it is faulted."""
-    transformers, device = quiet_transformers(), Compute.choose().device
+    transformers, compute = quiet_transformers(), Compute.choose()
     tokenizer = transformers.AutoTokenizer.from_pretrained(ENTAILMENT)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(ENTAILMENT, dtype=torch.float32).to(device)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(ENTAILMENT, dtype=compute.dtype).to(
+        compute.device
+    )
 
     @torch.inference_mode()
     def chances(text: str, claims: list[str]) -> list[float]:
         inputs = tokenizer([text] * len(claims), claims, padding=True, truncation="only_first", return_tensors="pt")
-        entailed = model(**inputs.to(device)).logits.softmax(-1)[:, model.config.label2id["entailment"]]
+        entailed = model(**inputs.to(compute.device)).logits.float().softmax(-1)[:, model.config.label2id["entailment"]]
         return [round(chance, 3) for chance in entailed.tolist()]
 
     aspects, found = real_aspects(suite), []

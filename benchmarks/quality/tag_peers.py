@@ -41,7 +41,7 @@ def zero_shot(suite: Suite) -> list[list[str]]:
     return [found[row.text] for row in suite.test]
 
 
-def setfit(suite: Suite, shots: int, most_steps: int) -> list[list[str]]:
+def setfit(suite: Suite, shots: int, most_steps: int, encoder: str) -> list[list[str]]:
     """The best class. Where rows have several labels, also each class that passes one against the rest."""
     import torch
     from datasets import Dataset
@@ -50,9 +50,7 @@ def setfit(suite: Suite, shots: int, most_steps: int) -> list[list[str]]:
     examples, single = suite.draw(shots, 0)[0], has_single_labels(suite.golds())
     wanted = np.array([[name in one.labels for name in suite.aspect_names] for one in examples], int)
     data = {"text": [one.text for one in examples], "label": (wanted.argmax(1) if single else wanted).tolist()}
-    model = SetFitModel.from_pretrained(
-        "sentence-transformers/all-mpnet-base-v2", multi_target_strategy=None if single else "one-vs-rest"
-    )
+    model = SetFitModel.from_pretrained(encoder, multi_target_strategy=None if single else "one-vs-rest")
     forward = model.model_body[0].forward
     model.model_body[0].forward = torch.autocast(COMPUTE.device, enabled=COMPUTE.precision == "bf16")(forward)
     negatives = int((wanted @ wanted.T == 0).sum())  # a pass of oversampled pairs has this many, 16 to a step
@@ -69,18 +67,23 @@ def main() -> None:
     parser.add_argument("suites", nargs="+")
     parser.add_argument("--shots", type=int, nargs="+", default=[0], help="0 is the zero-shot pipeline; more is SetFit")
     parser.add_argument("--setfit-steps", type=int, default=64, help="at most; a pass over all pairs may be shorter")
+    parser.add_argument("--setfit-model", default="sentence-transformers/all-mpnet-base-v2")
     args = parser.parse_args()
     suites, results = find_suites(args.suites), {}
     KEPT.mkdir(exist_ok=True)
     for shots in args.shots:
-        peer = "setfit" if shots else "bart-large-mnli"
+        peer = f"setfit-{Path(args.setfit_model).name}" if shots else "bart-large-mnli"
         for suite in suites:
             key = fingerprint(
                 [row.text for row in (*suite.pool, *suite.test)], suite.aspect_names, shots and args.setfit_steps
             )
             file = KEPT / f"{peer}-{shots}-{suite.name.replace('/', '-')}-{key[:8]}.json"
             if not file.exists():
-                file.write_text(json.dumps(setfit(suite, shots, args.setfit_steps) if shots else zero_shot(suite)))
+                file.write_text(
+                    json.dumps(
+                        setfit(suite, shots, args.setfit_steps, args.setfit_model) if shots else zero_shot(suite)
+                    )
+                )
             tags = [{"top": labels[0], "labels": labels} for labels in json.loads(file.read_text())]
             results[f"{peer}, {shots} shots", suite.name] = [measures(suite, tags)]
     print_measures(results)

@@ -2,19 +2,15 @@
 
 import argparse
 import bz2
-import contextlib
 import os
 import re
-import subprocess
-import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
-
 from sortal.jobs.console import print_table
+
+from .timing import seconds_and_memory
 
 
 def write_dump(sample: str, megabytes: int, folder: Path) -> Path:
@@ -34,20 +30,6 @@ def write_dump(sample: str, megabytes: int, folder: Path) -> Path:
     return dump
 
 
-def timed(*arguments: object) -> tuple[float, int]:
-    """Seconds, and the peak memory in MB of the command with all its processes."""
-    began, peak = time.perf_counter(), 0
-    with psutil.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired, psutil.TimeoutExpired):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(one.memory_info().rss - one.memory_info().shared for one in family))
-                process.wait(0.5)
-    if process.returncode:
-        raise SystemExit("the command failed")
-    return time.perf_counter() - began, round(peak / 1e6)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sample", help="a pages-articles dump, as bz2")
@@ -56,9 +38,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for size in (args.megabytes // 10, args.megabytes):
             dump = write_dump(args.sample, size, Path(scratch))
-            rows.append(["sortal ingest", size, *timed("sortal", "ingest", dump, "--out", f"{scratch}/{size}")])
+            rows.append(
+                ["sortal ingest", size, *seconds_and_memory("sortal", "ingest", dump, "--out", f"{scratch}/{size}")]
+            )
         options = ["-f", dump, "-o", f"{scratch}/gensim.json", "-w", len(os.sched_getaffinity(0))]
-        rows.append(["segment_wiki", size, *timed("gensim.scripts.segment_wiki", *options)])
+        rows.append(["segment_wiki", size, *seconds_and_memory("gensim.scripts.segment_wiki", *options)])
     print_table(["command", "MB of XML", "seconds", "peak MB"], rows)
     print(f"{rows[2][2] / rows[1][2]:.1f} times as fast")
 

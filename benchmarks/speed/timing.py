@@ -1,9 +1,13 @@
 """What the speed benchmarks share. A rate is rows a second, and there is one for each round."""
 
+import contextlib
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
+
+import psutil
 
 from ..stock import seconds
 
@@ -30,3 +34,17 @@ def python(*arguments: object) -> float:
     """The seconds that a whole process takes."""
     command = [sys.executable, *map(str, arguments)]
     return seconds(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
+
+
+def seconds_and_memory(*arguments: object) -> tuple[float, int]:
+    """Run a module. Gives the seconds, and the peak memory in MB of all its processes."""
+    began, peak = time.perf_counter(), 0
+    with psutil.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired, psutil.TimeoutExpired):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(one.memory_info().rss - one.memory_info().shared for one in family))
+                process.wait(0.5)
+    if process.returncode:
+        raise SystemExit("the command failed")
+    return time.perf_counter() - began, round(peak / 1e6)

@@ -84,7 +84,7 @@ def _regression(inputs: Matrix, targets: Matrix) -> tuple[np.ndarray, np.ndarray
     count = inputs.shape[0]
     weights = torch.zeros(inputs.shape[1], targets.shape[1])
     biases = torch.logit(torch.tensor((targets.sum(0) + 0.5) / (count + 1)).float()) - 1
-    groups = [{"params": [weights]}, {"params": [biases], "lr": _BIAS_RATE}]
+    groups: list[dict] = [{"params": [weights]}, {"params": [biases], "lr": _BIAS_RATE}]
     optimizer = torch.optim.Adagrad(groups, _RATE, initial_accumulator_value=_FIRST_SQUARES, fused=True)
     draw, steps = np.random.default_rng(0), max(1, min(_STEPS_IN_AN_EPOCH, count // 4))
     batches = [rows for _ in range(_EPOCHS) for rows in np.array_split(draw.permutation(count), steps)]

@@ -50,7 +50,7 @@ def find_duplicates(corpus: Corpus) -> list[Duplicate]:
 def _reworded(corpus: Corpus) -> Iterator[tuple[int, int]]:
     """Pair names such as "Saturn moons" and "Moons of Saturn". Paths must have the same parent."""
     indexes: dict[tuple[str, ...], RewordingIndex] = {}
-    numbers = {}
+    numbers: dict[tuple[tuple[str, ...], str], int] = {}
     for number in np.argsort(-corpus.categories.sizes, kind="stable").tolist():
         *above, step = path_steps(corpus.hierarchy.names[number])
         index = indexes.setdefault(parent := tuple(map(str.casefold, above)), RewordingIndex())

@@ -39,8 +39,9 @@ class Entities:
         terms, frequencies = terms[kept], np.append(counts[kept], 0).astype(np.float32)
         vectors, _ = _vectors(compared, terms, frequencies, len(described), np.ones(len(described), bool))
         postings = best_of_rows(vectors.T.tocsr(), _POSTINGS)
-        keys = (described[name].to_numpy() for name in ("identity", "title_key", "content"))
-        return Entities(described["title"].combine_chunks(), *keys, terms, frequencies, vectors, postings)
+        identities, title_keys, contents = (described[name].to_numpy() for name in ("identity", "title_key", "content"))
+        titles = described["title"].combine_chunks()
+        return Entities(titles, identities, title_keys, contents, terms, frequencies, vectors, postings)
 
     def __len__(self) -> int:
         return len(self.identities)

@@ -38,7 +38,7 @@ class Hierarchy:
         redirects = {path_key(name): path_key(target) for name, target in tree.redirects.items()}
         listed = [(name, parent) for name, parents in tree.parents.items() for parent in parents]
         spellings: dict[str, str] = {}
-        links = set()
+        links = set[tuple[str, str]]()
         for name in (*tree.redirects.values(), *carried, *tree.parents, *(parent for _, parent in listed)):
             prefixes = path_prefixes(name)
             keys = list(map(path_key, prefixes))

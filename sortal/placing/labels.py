@@ -130,8 +130,10 @@ class Categories:
             memberships,
             Signs.of(signs, entities, _LEAST_CATEGORY_SHARE),
             vstack(typical, format="csr"),
-            *name_terms,
-            *showing,
+            word_terms=name_terms[0],
+            pair_terms=name_terms[1],
+            members_with_word=showing[0],
+            members_with_pair=showing[1],
             overlaps=existing.T.tocsr() @ memberships,
         )
 

@@ -65,7 +65,7 @@ class MembershipModel:
         # A stray category speaks against the right ones, so such an item's suggestions are made again without it.
         rows = np.flatnonzero(pc.list_value_length(found["doubtful"]))
         doubted = [{doubt["name"] for doubt in doubts} for doubts in found["doubtful"].take(rows).to_pylist()]
-        cleared = [self._without(items[row], names) for row, names in zip(rows, doubted)]
+        cleared = [self._without(items[row], names) for row, names in zip(rows.tolist(), doubted)]
         again = (
             row for batch in self._batches(cleared) for row in placements(batch, self._network, top + 1)["suggestions"]
         )
@@ -85,7 +85,7 @@ class MembershipModel:
         corpus, number = self.corpus, self.corpus.hierarchy.number_of(name)
         rows = corpus.entities.rows_of(members)
         if (rows < 0).any():
-            raise InputError(f"the member {members[rows.argmin()]['title']!r} is not in the corpus")
+            raise InputError(f"the member {members[int(rows.argmin())]['title']!r} is not in the corpus")
         if number is not None:
             rows, name = np.append(rows, corpus.categories.members[[number]].indices), corpus.hierarchy.names[number]
             items = [self._without(item, [name]) for item in items]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REVIEWS, read_csv, rows_of, run_of, write_jsonl
+from support import EXAMPLES, REVIEWS, read_csv, rows_of, run_of, write_jsonl
 from support.autoscaler import autoscaled_cluster
 
 from sortal.models.cuda import has_driver
@@ -62,6 +62,8 @@ def test_the_weekly_job_rents_gpus_only_when_it_has_rows_for_them(tagger_folder,
         cluster.submit(*command)
         many = write_jsonl(tmp_path / "many.jsonl", [{"text": f"review {number}"} for number in range(50)])
         on_cluster(cluster, SLOW_MODEL + CPU_WORK, many, tmp_path / "on-cpus")
+        cluster.submit("place", EXAMPLES / "products.csv", "--out", tmp_path / "placed")
+        assert run_of(tmp_path / "placed")["counts"]["doubtful"] == 1
         assert (run_of(out)["counts"]["reused"], len(cluster.workers())) == (20, 1)
 
         write_jsonl(tmp_path / "in.jsonl", [*rows, {"id": "new", "text": "The breakfast was cold."}])
