@@ -33,7 +33,9 @@ class Recipe:
 
 
 RECIPES = {
-    "english": Recipe("sentence-transformers/all-MiniLM-L6-v2", 2100, 0, _ENGLISH_SETS, {WRITTEN: 68}),
+    "english": Recipe(
+        "sentence-transformers/all-MiniLM-L6-v2", 2100, 0, _ENGLISH_SETS, {WRITTEN: 66, WRITTEN / "named_things": 6}
+    ),
     "multilingual": Recipe(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         steps=3000,

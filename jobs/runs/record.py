@@ -48,7 +48,7 @@ class Counts:
     placed_surely: int | None = None
     doubtful: int | None = None  # results with a doubtful category
     duplicates: int | None = None  # pairs of categories
-    # fit and train
+    # fit and train; `reviews_sampled` is of themes too
     examples: int | None = None
     reviews_sampled: int | None = None
     sets: int | None = None

@@ -15,5 +15,6 @@ def test_the_python_page(models_in_this_process, sortal, tagger_folder, tmp_path
         exec(block, names)
     assert names["best"].name == "Films directed by Akira Kurosawa"
     assert {"breakfast", "staff"} <= set(names["tags"].labels)
+    assert names["placement"].suggestions[0].name == "Home > Kitchen > Frying pans"
     assert len(names["frame"]) == names["dataset"].count() == len(names["relation"]) == 20
     assert "'cleanliness'" in capsys.readouterr().out.splitlines()[-1]

@@ -38,9 +38,10 @@ class DefaultMethod(TaggingMethod):
         return ModelChoice(settings.model) if settings.model else choose_encoder(settings, samples, so_far)
 
     def languages(self, request: FitRequest) -> list[str]:
-        if request.settings.model or request.settings.languages != "auto":
+        settings = request.settings
+        if settings.model or settings.languages != "auto" or (name := packaged_name(request.model)) == "plain":
             return super().languages(request)
-        return packaged_base(packaged_name(request.model)).languages
+        return packaged_base(name).languages
 
     def fit(self, request: FitRequest, sample: Sequence[str], compute: Compute, threads: int = 0) -> Scorer:
         start = OpinionEncoder.read(FOLDER / packaged_name(request.model))

@@ -19,6 +19,7 @@ from .head import sigmoid
 TONES = 3  # the first readings
 PRAISE, COMPLAINT, NEITHER = range(TONES)
 REVIEW_FEATURES = 2 * TONES + 4
+_CLEAR = 0.7  # the chance that a passage speaks of an aspect in a tone
 _TONE_THAT_SHOWS = {"positive": PRAISE, "negative": COMPLAINT, "neutral": NEITHER, "mixed": COMPLAINT}
 
 
@@ -33,9 +34,12 @@ class SentimentHead:
         """Give each review's sentiment towards each aspect. The arguments are those of `review_features`."""
         inputs, further = review_features(readings, log_odds, starts)
         classes = (inputs @ self.weights + self.biases + (further if further.size else 0)).argmax(-1)
+        tone_chances = _tone_chances(readings[:, :-1])  # (passages, aspects, tones)
+        clearest = np.maximum.reduceat(sigmoid(log_odds)[..., None] * tone_chances[..., [PRAISE, COMPLAINT]], starts)
+        classes[clearest.min(-1) > _CLEAR] = SENTIMENTS.index("mixed")  # so that praise never hides a clear complaint
         tones = np.array([_TONE_THAT_SHOWS[name] for name in SENTIMENTS])[classes]  # (reviews, aspects)
         tones = np.repeat(tones, np.diff(starts, append=len(log_odds)), axis=0)  # (passages, aspects)
-        shows_it = np.take_along_axis(_tone_chances(readings[:, :-1]), tones[..., None], 2)[..., 0]
+        shows_it = np.take_along_axis(tone_chances, tones[..., None], 2)[..., 0]
         return Sentiments(classes, support=_relevance(log_odds, starts) ** 2 * shows_it)
 
 
