@@ -15,10 +15,11 @@ import torch
 
 from sortal.placing.classifiers import Classifiers
 from sortal.placing.corpus import Corpus
+from sortal.placing.examples import Step, steps_of
 from sortal.placing.hierarchy import Tree
 from sortal.placing.items import Item
 from sortal.placing.network import PACKAGED_NETWORK, Network
-from sortal.placing.training import Step, steps_of, train
+from sortal.placing.training import train
 
 from ..data import categories_of_size, split_for_placing, with_categories
 

@@ -119,10 +119,8 @@ class Pairs:
 
     def _of_typical_terms(self) -> Features:
         pairs, terms, shares = self.typical_terms()
-        in_item, weights = (
-            entries(self.batch.vectors, self.items[pairs], terms),
-            shares * self.batch.corpus.entities.rarities[terms],
-        )
+        in_item = entries(self.batch.vectors, self.items[pairs], terms)
+        weights = shares * self.batch.corpus.entities.rarities[terms]
         squares, essential, is_there = weights * weights, weights * shares * shares, in_item > 0
         product, length, covered, needed, met = (
             np.bincount(pairs, values, len(self.items))

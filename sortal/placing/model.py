@@ -42,8 +42,9 @@ class MembershipModel:
     @staticmethod
     def fit(corpus: Corpus, sample: Sequence[Item]) -> MembershipModel:
         """Train the classifiers, and tune the packaged network to this corpus."""
+        from .examples import steps_of
         from .network import Network, packaged_network
-        from .training import limit_false_alarms, steps_of, train, without_strays
+        from .training import limit_false_alarms, train, without_strays
 
         classifiers, showings = Classifiers.fit(corpus), min(_MOST_SHOWINGS, -(-_LEAST_SHOWN // len(sample)))
         drawn = steps_of(list(sample) * showings, corpus, classifiers, np.random.default_rng(0))
@@ -66,9 +67,8 @@ class MembershipModel:
         rows = np.flatnonzero(pc.list_value_length(found["doubtful"]))
         doubted = [{doubt["name"] for doubt in doubts} for doubts in found["doubtful"].take(rows).to_pylist()]
         cleared = [self._without(items[row], names) for row, names in zip(rows.tolist(), doubted)]
-        again = (
-            row for batch in self._batches(cleared) for row in placements(batch, self._network, top + 1)["suggestions"]
-        )
+        remade = (placements(batch, self._network, top + 1) for batch in self._batches(cleared))
+        again = (row for table in remade for row in table["suggestions"])
         anew = [[one for one in row.as_py() if one["name"] not in names][:top] for row, names in zip(again, doubted)]
         column, order = found["suggestions"], np.arange(len(found))
         order[rows] = len(found) + np.arange(len(rows))

@@ -21,6 +21,7 @@ _LEAST_FURTHER_CHANCE = 0.25  # for an item that has categories already
 
 
 def placements(batch: Batch, network: Network, top: int) -> pa.Table:
+    """Judge each item's candidates and its own categories. Empty categories are left to the untuned network."""
     candidates = as_ones(batch.candidates())
     every = candidates + batch.filed
     pairs = Pairs(batch, batch.votes, row_numbers(every), every.indices.copy())
@@ -43,9 +44,8 @@ def _offered(pairs: Pairs, chances: np.ndarray, top: int) -> np.ndarray:
     """Choose the pairs to offer."""
     batch, hierarchy = pairs.batch, pairs.batch.corpus.hierarchy
     has_categories = np.array([bool(item["categories"]) for item in batch.items], bool)
-    chosen = _best_first(
-        pairs, chances, chances >= np.where(has_categories[pairs.items], _LEAST_FURTHER_CHANCE, _LEAST_CHANCE)
-    )
+    least = np.where(has_categories[pairs.items], _LEAST_FURTHER_CHANCE, _LEAST_CHANCE)
+    chosen = _best_first(pairs, chances, chances >= least)
     if hierarchy.parents.nnz:
         specific = []
         for of_item in filter(len, np.split(chosen, np.flatnonzero(np.diff(pairs.items[chosen])) + 1)):
