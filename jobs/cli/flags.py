@@ -53,7 +53,7 @@ class _TextColumn(argparse.Action):
 
 
 def suggest(flags: Flags) -> None:
-    _sets(flags)
+    _sets(flags).add("id_column", "the members' ids, for saved decisions", metavar="COLUMN")
     flags.add("split", "those sets of an ingested corpus", choices=["train", "validation", "test"])
     flags.add("language_model", "ranks for --method paper", metavar="MODEL")
     _naming(flags)
@@ -123,8 +123,8 @@ def discover(flags: Flags) -> None:
     reading = _reading(flags)
     reading.columns("columns", "title", "categories")
     reading.columns("review_columns", "text", help="of reviews, several are joined", action=_TextColumn)
+    reading.columns("review_columns", "id", help="for saved decisions, or of reviews for --latest-by")
     reviews = flags.group("with --reviews")
-    reviews.columns("review_columns", "id", help="for --latest-by")
     reviews.add("latest_by", "of rows with one id, keep the latest", metavar="COLUMN")
     reviews.add("reading.date_order", "of --latest-by dates such as 01/02/2024", choices=DATE_ORDERS)
     reviews.add("languages", "that the model knows, such as en,de or any", metavar="CODES")
@@ -135,11 +135,21 @@ def place(flags: Flags) -> None:
     flags.positional("items", "ITEMS", "a table with `title`, and perhaps `text`, `id` and `categories`")
     flags.add("corpus", "a folder from ingest, or a table with `categories` (default: ITEMS itself)")
     flags.add("parents", "a table with `category` and `parent`", metavar="FILE")
+    _declined(flags)
     flags.add("top", "suggestions for each item, at most 10", type=int)
     flags.add("refit", "fit again, and place every item again")
     _reading(flags).columns("columns", "id", "title", "text", "categories")
     _keep(flags)
     _bulk(flags)
+
+
+def changes(flags: Flags) -> None:
+    from ..commands.changes import FORMATS
+
+    flags.positional("decisions", "DECISIONS", "what a report saved as accepted: files, folders or globs", nargs="+")
+    flags.add("to", "a file, or for pywikibot a folder, in place of standard output", metavar="PATH")
+    flags.add("format", "default: the one that --to ends in, or csv", choices=FORMATS)
+    _reading(flags)
 
 
 def evaluate(flags: Flags) -> None:
@@ -205,9 +215,13 @@ def _sets(flags: Flags) -> Flags:
 
 def _naming(flags: Flags) -> None:
     flags.add("known", "existing category names, one on each line, or a corpus", metavar="FILE")
-    flags.add("declined", "what a report saved as declined, or a list of names", metavar="FILE")
+    _declined(flags)
     flags.add("model", "a folder from `sortal train`, or a hub name (default: the packaged one)")
     flags.add("top", "names for each set, at most 10", type=int)
+
+
+def _declined(flags: Flags) -> None:
+    flags.add("declined", "what a report saved as declined, or a list of names", metavar="FILE")
 
 
 def _fitting(flags: Flags) -> None:

@@ -27,6 +27,9 @@ COMMANDS = {
         "file items into existing categories, and find the misfiled",
         "examples/new-products.csv --corpus examples/products.csv --out runs/placed",
     ),
+    "changes": Command(
+        "turn accepted decisions into a table, or files for Pywikibot", "accepted.jsonl --to changes.csv"
+    ),
     "evaluate": Command(
         "measure a run against gold names, labels or categories", "runs/names --gold examples/sets.csv"
     ),

@@ -16,10 +16,11 @@ from ..bulk.source import numbered
 from ..cluster import session
 from ..console import printable, say
 from ..inputs.corpus import Corpus, SetColumns
-from ..inputs.decisions import read_declined
+from ..inputs.decisions import read_declined_decisions
 from ..inputs.groups import mine_groups
 from ..inputs.ingested import corpus_files, run_at, tree_files
 from ..inputs.known import KnownNames
+from ..inputs.members import MemberIds
 from ..report.names import proposals_report
 from ..runs import refresh
 from ..runs.folder import OutputFolder
@@ -78,7 +79,8 @@ def _discover_categories(options: Options, source: str) -> Run:
     folder, method = OutputFolder(options, "discover"), naming_method(DEFAULT_METHOD)
     corpus = _open_corpus(source, options)
     folder.check_input(corpus.files, options.limit, "groups")
-    declined = read_declined(options.declined, options.reading)
+    ids = MemberIds.open(corpus.files, options.columns.title, options.review_columns.id, options.reading)
+    declined = read_declined_decisions(options.declined, options.reading)
     known = KnownNames.open(options.known, options.columns.categories, options.reading) if options.known else None
     generator = method.resolve_generator(options.model, folder.pinned_revision("generator", options.model))
     _require_language(corpus, method.read_card(generator).languages)
@@ -104,7 +106,7 @@ def _discover_categories(options: Options, source: str) -> Run:
         )
         record = job.record(counts, filtered=job.path_of("filtered"), top=options.top)
         with job.timed("report"):
-            report = proposals_report(record, previous, job.out, job.runner)
+            report = proposals_report(record, previous, job.out, job.runner, ids)
         job.publish(record, report)
 
     refresh.say_counts(counts, "groups")

@@ -15,6 +15,7 @@ from sortal.tables import Reading
 
 from ..bulk.staging import Staged, stage
 from ..console import printable, say
+from ..inputs.decisions import read_declined_decisions
 from ..inputs.items import Items
 from ..inputs.trees import TreeFiles
 from ..report.placements import Findings, find_surest, placements_report
@@ -32,6 +33,7 @@ class Options(BulkOptions):
     items: str
     corpus: str | None = None  # without it, the items are the corpus
     parents: str | None = None
+    declined: str | None = None
     top: int = TOP
     refit: bool = False
     keep: Sequence[str] = ()
@@ -53,6 +55,7 @@ def run(options: Options) -> Run:
     tree = TreeFiles.open(options.corpus or options.items, options.parents, options.reading)
     check_kept_columns(items, PLACEMENTS.names)
     folder.check_input([*items.files, *corpus.files, *tree.tables], options.limit, items.unit)
+    declined = read_declined_decisions(options.declined, options.reading)
 
     with started(folder) as job:
         staged = refresh.read_input(job, items, options.limit)
@@ -64,7 +67,7 @@ def run(options: Options) -> Run:
         placer = placer_stage(model.folder, model_resources(entities))
         standing = list if model.is_as_published else partial(still_standing, job, staged, placer, model.folder)
         computed = refresh.compute_missing(job, staged, [placer], refresh.Context(model.corpus, standing))
-        counts = refresh.write_results(job, staged, computed, BestPlacements(options.top))
+        counts = refresh.write_results(job, staged, computed, BestPlacements(options.top, declined))
         with job.timed("report"):
             findings = find_surest(job.generation / "results", model.folder / "duplicates", job.runner)
             record = job.record(

@@ -12,9 +12,10 @@ from sortal.tables import Reading
 
 from ..bulk.parts import rows_in
 from ..console import printable
-from ..inputs.corpus import SetColumns
+from ..inputs.corpus import Corpus, SetColumns
 from ..inputs.decisions import read_declined
 from ..inputs.known import KnownNames
+from ..inputs.members import ID_COLUMN, MemberIds
 from ..inputs.sets import Sets
 from ..report.names import suggestions_report
 from ..runs import refresh
@@ -38,6 +39,7 @@ class Options(BulkModelOptions):
     top: int = TOP
     keep: Sequence[str] = ()
     columns: SetColumns = SetColumns()
+    id_column: str = ID_COLUMN  # of the members, for saved decisions
     reading: Reading = Reading()
 
     def __post_init__(self) -> None:
@@ -52,6 +54,7 @@ def run(options: Options) -> Run:
     )
     check_kept_columns(sets, SUGGESTIONS.names)
     folder.check_input(sets.files, options.limit, sets.unit)
+    ids = _member_ids(sets, options)
     declined = read_declined(options.declined, options.reading)
     known = KnownNames.open(options.known, options.columns.categories, options.reading) if options.known else None
     models = {"generator": method.resolve_generator(options.model, folder.pinned_revision("generator", options.model))}
@@ -72,13 +75,21 @@ def run(options: Options) -> Run:
         refresh.require_few_results_lost(job, staged, counts, options.allow_shrink)
         record = job.record(counts, keep=list(options.keep), top=options.top, known=bool(known))
         with job.timed("report"):
-            report = suggestions_report(record, job.run_to_compare_with(), job.out, job.runner)
+            report = suggestions_report(record, job.run_to_compare_with(), job.out, job.runner, sets, ids)
         job.publish(record, report)
 
     refresh.say_counts(counts, sets.unit)
     _print_first_sets(record.folder_of("results", folder.path))
     refresh.print_where(record, folder.path)
     return record
+
+
+def _member_ids(sets: Sets, options: Options) -> MemberIds | None:
+    """Find the members' ids beside their text. There are none if that column holds the sets' ids."""
+    if options.id_column == options.columns.set:
+        return None
+    files = sets.corpus.files if isinstance(sets.corpus, Corpus) else sets.files
+    return MemberIds.open(files, options.columns.title, options.id_column, options.reading)
 
 
 def _print_first_sets(results: StoragePath) -> None:

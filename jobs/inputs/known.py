@@ -10,10 +10,11 @@ from itertools import islice
 
 from sortal.errors import InputError
 from sortal.storage import StoragePath
-from sortal.tables import Reading, Remarks, Table, as_list, as_text
+from sortal.tables import Reading, Remarks, Table, as_list, as_text, fold
 from sortal.tables.decoding import lines
 from sortal.tables.files import format_of
 from sortal.tables.opening import FileVersion, naming_damage, require_unchanged
+from sortal.taxonomy.decisions import DECLINED
 
 from .ingested import corpus_files, tree_files
 from .remarks import say_remarks
@@ -51,10 +52,16 @@ class KnownNames:
         return (name for file in self.files for name in self.names_in(file, Remarks()))
 
     def names_in(self, file: StoragePath, remarks: Remarks) -> Iterator[str]:
-        """Read the names in a table's column or, if the file has no such column, on its lines."""
+        """Read the names in a table's column or, if the file has no such column, on its lines.
+
+        Of the decisions that a report saved, the declined ones name nothing that exists.
+        """
         if not file.size():  # a report saves an empty file if nothing was accepted
             return iter(())
         if format_of(file):
+            if (table := Table(file, "name", self.reading)).has("name") and table.has("decision"):
+                rows = table.sound_rows(["name", "decision"])
+                return (as_text(name) for _, (name, verdict) in rows if fold(as_text(verdict)) != DECLINED)
             for column in (self.categories_column, "category", "name"):
                 if (table := Table(file, column, self.reading)).has(column):
                     return listed_names(table, remarks, holds_lists=column == self.categories_column)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -12,66 +12,88 @@ import pyarrow.compute as pc
 
 from sortal.discovery.proposals import ProposedName
 from sortal.storage import StoragePath
+from sortal.taxonomy.entities import MOST_MEMBERS
 
 from ..bulk.parts import rows_in
 from ..bulk.tasks import Runner
+from ..inputs.members import MemberIds, whole_sets
+from ..inputs.sets import Sets
 from ..runs.record import Run
-from .page import render
 from .rejects import rows_without_results
+from .review import Card, Group, Name, review_page
 
 _LISTED_SETS = 1500
-_LISTED_MEMBERS = 60
+_LISTED_MEMBERS = 150_000  # in all, which is a few megabytes
+_LISTED_NAMES = 5
+Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class SetCard:
-    """A set as the page shows it."""
-
-    set: str
-    suggestions: list[ProposedName]
-    titles: list[str]  # the first ones
-    size: int
-    new: bool = False
-    action: str | None = None  # of a proposal
-    parent: str | None = None
-    similar_to: str | None = None
-
-    @staticmethod
-    def of(row: dict[str, Any]) -> SetCard:
-        titles = [title[:255] for title in row["titles"][:_LISTED_MEMBERS]]
-        particulars = {name: row[name] for name in ("new", "action", "parent", "similar_to") if name in row}
-        return SetCard(row["set"], row["suggestions"][:5], titles, len(row["titles"]), **particulars)
-
-
-def suggestions_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner) -> str:
+def suggestions_report(
+    run: Run, previous: Run | None, out: StoragePath, runner: Runner, sets: Sets, ids: MemberIds | None
+) -> str:
+    """Give the page of the most confident sets. One that was named from a sample is listed with all its members."""
     parts = runner.map(_surest, [(file,) for file in run.folder_of("results", out).files()])
-    every_card = (card for part in parts for card in part)
-    cards = heapq.nlargest(_LISTED_SETS, every_card, key=lambda card: card.suggestions[0]["score"])
+    every_row = (row for part in parts for row in part)
+    rows = heapq.nlargest(_LISTED_SETS, every_row, key=lambda row: row["suggestions"][0]["score"])
     if previous:
-        ids = [card.set for card in cards]
-        before = set().union(
-            *runner.map(_best_names, [(file, ids) for file in previous.folder_of("results", out).files()])
-        )
-        cards = [replace(card, new=(card.set, card.suggestions[0]["name"]) not in before) for card in cards]
-    return render("suggest", run, sets=cards, without_results=rows_without_results(run, out, runner))
+        calls = [(file, [row["set"] for row in rows]) for file in previous.folder_of("results", out).files()]
+        before = set().union(*runner.map(_best_names, calls))
+        rows = [{**row, "new": (row["set"], row["suggestions"][0]["name"]) not in before} for row in rows]
+    whole = whole_sets(sets, [row["set"] for row in rows if len(row["titles"]) >= MOST_MEMBERS], runner)
+    for row in rows:
+        row["titles"] = [title for title in whole.get(row["set"], row["titles"]) if title not in row["unknown_titles"]]
+    return _page("suggest", rows, run, out, runner, ids)
 
 
-def proposals_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner) -> str:
+def proposals_report(run: Run, previous: Run | None, out: StoragePath, runner: Runner, ids: MemberIds | None) -> str:
     """Give the page of proposals. They are in order already, and in a first run none is flagged as new."""
-    cards = map(SetCard.of, islice(rows_in(run.folder_of("results", out)), _LISTED_SETS))
-    shown = [card if previous else replace(card, new=False) for card in cards]
-    return render("discover", run, sets=shown, without_results=rows_without_results(run, out, runner))
+    rows = islice(rows_in(run.folder_of("results", out)), _LISTED_SETS)
+    return _page("discover", [row if previous else {**row, "new": False} for row in rows], run, out, runner, ids)
+
+
+def _page(template: str, rows: Sequence[Row], run: Run, out: StoragePath, runner: Runner, ids: MemberIds | None) -> str:
+    rows = list(_that_fit(rows))
+    ids_of = ids.of({title for row in rows for title in row["titles"]}, runner) if ids else {}
+    groups = [Group([_card(row, ids_of)]) for row in rows]
+    return review_page(template, run, {"sets": groups}, without_results=rows_without_results(run, out, runner))
+
+
+def _that_fit(rows: Sequence[Row]) -> Iterator[Row]:
+    """Leave out the sets whose members the page has no more room for, since a set is listed whole or not at all."""
+    room = _LISTED_MEMBERS
+    for row in rows:
+        if len(row["titles"]) <= room:
+            room -= len(row["titles"])
+            yield row
+
+
+def _card(row: Row, ids_of: dict[str, list[str]]) -> Card:
+    members = [(title, identifier) for title in row["titles"] if title for identifier in ids_of.get(title, [title])]
+    return Card(
+        names=list(map(_name, row["suggestions"][:_LISTED_NAMES])),
+        titles=[title for title, _ in members],
+        ids=[identifier for _, identifier in members] if ids_of else [],
+        set=row["set"],
+        parent=row.get("parent"),
+        similar_to=row.get("similar_to"),
+        is_new=row.get("new", False),
+    )
+
+
+def _name(suggestion: ProposedName) -> Name:
+    evidence = {"Members that show each word": suggestion["evidence"], "May not fit": suggestion["misfits"]}
+    return Name(suggestion["name"], round(suggestion["score"], 2), bool(suggestion["exists"]), evidence)
 
 
 def _named_sets(file: StoragePath) -> pa.Table:
-    table = file.open_parquet().read(["set", "suggestions", "titles"])
+    table = file.open_parquet().read(["set", "suggestions", "titles", "unknown_titles"])
     return table.filter(pc.greater(pc.list_value_length(table["suggestions"]), 0))
 
 
-def _surest(file: StoragePath) -> list[SetCard]:
+def _surest(file: StoragePath) -> list[Row]:
     table = _named_sets(file)
     scores = pc.struct_field(pc.list_element(table["suggestions"], 0), "score")
-    return list(map(SetCard.of, table.take(pc.array_sort_indices(scores, "descending")[:_LISTED_SETS]).to_pylist()))
+    return table.take(pc.array_sort_indices(scores, "descending")[:_LISTED_SETS]).to_pylist()
 
 
 def _best_names(file: StoragePath, ids: list[str]) -> set[tuple[str, str]]:

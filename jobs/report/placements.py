@@ -16,10 +16,13 @@ from sortal.storage import StoragePath
 from ..bulk.parts import rows_in
 from ..bulk.tasks import Runner
 from ..runs.record import Run
-from .page import render
 from .rejects import rows_without_results
+from .review import Card, Group, Name, review_page
 
 _LISTED = 1000  # of each kind
+_LISTED_CATEGORIES = 5  # of each kind, for one item
+_EVIDENCE_FOR = {"words": "Words that count", "members": "Nearest members"}
+_EVIDENCE_AGAINST = {"missing_words": "It lacks the words", "members": "Other members"}
 Row = dict[str, Any]
 
 
@@ -46,7 +49,31 @@ def find_surest(results: StoragePath, duplicates: StoragePath, runner: Runner) -
 
 
 def placements_report(run: Run, findings: Findings, out: StoragePath, runner: Runner) -> str:
-    return render("place", run, findings=findings, without_results=rows_without_results(run, out, runner))
+    """Give the review page. An item with a doubtful category is listed once, with its suggestions beside the doubt."""
+    doubted = {(row["id"], row["title"]) for row in findings.doubted}
+    others = [row for row in findings.suggested if (row["id"], row["title"]) not in doubted]
+    return review_page(
+        "place",
+        run,
+        {"misfiled": list(map(_group, findings.doubted)), "unfiled": list(map(_group, others))},
+        duplicates=findings.duplicates,
+        without_results=rows_without_results(run, out, runner),
+    )
+
+
+def _group(row: Row) -> Group:
+    ids = [] if row["id"] == row["title"] else [row["id"]]
+    cards = [
+        Card([_name(placement, captions)], [row["title"]], ids, is_removal=column == "doubtful")
+        for column, captions in (("doubtful", _EVIDENCE_AGAINST), ("suggestions", _EVIDENCE_FOR))
+        for placement in row[column][:_LISTED_CATEGORIES]
+    ]
+    return Group(cards, row["categories"])
+
+
+def _name(placement: Row, captions: dict[str, str]) -> Name:
+    evidence = {caption: placement["evidence"][field] for field, caption in captions.items()}
+    return Name(placement["name"], round(placement["score"], 2), exists=True, evidence=evidence)
 
 
 def _surest_in(file: StoragePath) -> Findings:

@@ -16,6 +16,7 @@ from sortal.placing.changes import Screen
 from sortal.placing.folder import read_model
 from sortal.schemas import MEASURED_PLACEMENTS, PLACEMENTS
 from sortal.storage import StoragePath
+from sortal.taxonomy.decisions import Decision, DeclinedMemberships
 
 from ..bulk import shards
 from ..bulk.shards import Bucket, Shard
@@ -36,12 +37,27 @@ def placer_stage(model: StoragePath, resources: Resources) -> Stage:
 
 @dataclass(frozen=True)
 class BestPlacements:
-    """Presents each item's first `top` suggestions, and its doubtful categories."""
+    """Presents each item's first `top` suggestions and its doubtful categories, without those that were declined."""
 
     top: int
+    declined: Sequence[Decision] = ()
 
     def __call__(self, outputs: pa.Table, items: pa.Table) -> pa.Table:
-        return pa.table([pc.list_slice(outputs["suggestions"], 0, self.top), outputs["doubtful"]], schema=PLACEMENTS)
+        suggestions, doubtful = outputs["suggestions"], outputs["doubtful"]
+        if self.declined:
+            refused = DeclinedMemberships(self.declined)
+            suggestions = self._without(refused, suggestions, items, is_removal=False)
+            doubtful = self._without(refused, doubtful, items, is_removal=True)
+        return pa.table([pc.list_slice(suggestions, 0, self.top), doubtful], schema=PLACEMENTS)
+
+    @staticmethod
+    def _without(refused: DeclinedMemberships, lists: pa.ChunkedArray, items: pa.Table, is_removal: bool) -> pa.Array:
+        ids = items["id" if "id" in items.column_names else "title"].to_pylist()
+        kept = [
+            [one for one in placements if not refused.has(one["name"], title, identifier, is_removal)]
+            for placements, title, identifier in zip(lists.to_pylist(), items["title"].to_pylist(), ids)
+        ]
+        return pa.array(kept, lists.type)
 
 
 def still_standing(job: Job, items: Staged, stage: Stage, model: StoragePath, cache: Sequence[Shard]) -> list[Shard]:

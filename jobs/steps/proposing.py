@@ -11,6 +11,7 @@ import pyarrow as pa
 from sortal.discovery.proposals import propose
 from sortal.schemas import NAMES, PUBLISHED_SUGGESTION
 from sortal.storage import StoragePath
+from sortal.taxonomy.decisions import Decision
 from sortal.taxonomy.existing import ExistingCategories
 from sortal.taxonomy.likeness import NamedTitles
 from sortal.taxonomy.names import name_key
@@ -45,7 +46,7 @@ class Proposer:
     groups: MinedGroups
     tree: Sequence[StoragePath]  # the category pages
     known: KnownNames | None
-    declined: Sequence[NamedTitles]
+    declined: Sequence[Decision]
     earlier: StoragePath | None  # the last run's proposals
     top: int
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple, TypedDict
 
 from ..language.english import content_words, stem, stems_of_name
 from ..naming.records import RankedName
+from ..taxonomy.decisions import ADD, CREATE, MEMBERS, NAME, PROPOSAL, REMOVE, Decision, DeclinedMemberships
 from ..taxonomy.existing import ExistingCategories
 from ..taxonomy.likeness import LikenessIndex, NamedTitles, RewordingIndex
 from ..taxonomy.membership import MOST_SHARE, count_stems, evidence_for
@@ -51,19 +53,26 @@ def name_of(proposal: Proposal) -> str:
 def propose(
     named_groups: Iterable[tuple[Group, Sequence[RankedName]]],
     existing: ExistingCategories,
-    declined: Sequence[NamedTitles],
+    declined: Sequence[Decision | NamedTitles],
     earlier: Sequence[NamedTitles],
 ) -> tuple[list[Proposal], list[FilteredGroup]]:
     """Make proposals, best first, and list the groups that gave none. `earlier` are the last run's proposals."""
+    decisions = [decision for entry in declined if (decision := Decision(*entry)).action != REMOVE]
+    refusals = _Refusals.of(decisions)
     drafts, filtered = [], []
     for group, suggestions in named_groups:
-        if draft := _draft(group, suggestions, existing):
+        possible = _drafts(group, suggestions, existing)
+        best = next(possible, None)
+        if not best:
+            filtered.append(FilteredGroup(group["set"], "its members have its names already, or do not bear them out"))
+        elif draft := next(filter(None, map(refusals.applied_to, chain([best], possible))), None):
             drafts.append(draft)
         else:
-            filtered.append(FilteredGroup(group["set"], "its members have its names already, or do not bear them out"))
+            filtered.append(FilteredGroup(group["set"], f"declined: {best.name}"))
     drafts.sort(key=lambda draft: (-draft.worth, draft.set))
 
-    refused = LikenessIndex(_with_members(declined, [*earlier, *(draft.named_titles for draft in drafts)]))
+    proposed = [*earlier, *(draft.named_titles for draft in drafts)]
+    refused = LikenessIndex(_with_members(_declined_proposals(decisions, drafts), proposed))
     before, seen = LikenessIndex(earlier), LikenessIndex()
     kept: list[_Draft] = []
     kept_names = RewordingIndex()
@@ -90,6 +99,7 @@ class _Draft:
     set: str
     parent: str | None
     suggestions: list[ProposedName]
+    other_names: list[str]  # after the first, with any that were declined
     members: Stems
     is_new: bool = True
     similar_to: str | None = None
@@ -129,7 +139,7 @@ class _Draft:
         return Proposal(
             set=self.set,
             suggestions=[{**best, "evidence": evidence, "misfits": []}, *others],
-            action="add" if best["exists"] else "create",
+            action=ADD if best["exists"] else CREATE,
             parent=self.parent,
             titles=sorted(self.members),
             new=self.is_new,
@@ -137,8 +147,50 @@ class _Draft:
         )
 
 
-def _draft(group: Group, suggestions: Sequence[RankedName], existing: ExistingCategories) -> _Draft | None:
-    """Draft a proposal for the best of a group's names that would change anything."""
+@dataclass(frozen=True)
+class _Refusals:
+    """The names and the members that were declined, short of whole proposals."""
+
+    single_names: LikenessIndex  # declined on their own, so that the next name may be proposed
+    all_names: LikenessIndex  # with those of declined proposals
+    members: DeclinedMemberships
+
+    @staticmethod
+    def of(declined: Sequence[Decision]) -> _Refusals:
+        return _Refusals(
+            LikenessIndex(decision.named_titles for decision in declined if decision.scope == NAME),
+            LikenessIndex(decision.named_titles for decision in declined if decision.scope != MEMBERS),
+            DeclinedMemberships(decision for decision in declined if decision.scope == MEMBERS),
+        )
+
+    def applied_to(self, draft: _Draft) -> _Draft | None:
+        """Give a draft without its declined members and other names, or None if its name or all its members are."""
+        members = {title: stems for title, stems in draft.members.items() if not self.members.has(draft.name, title)}
+        if not members or self.single_names.has_pair(draft.name, draft.members):
+            return None
+        best, *others = draft.suggestions
+        others = [other for other in others if not self.all_names.has_pair(other["name"], draft.members)]
+        return replace(draft, suggestions=[best, *others], members=members)
+
+
+def _declined_proposals(declined: Sequence[Decision], drafts: Sequence[_Draft]) -> list[NamedTitles]:
+    """Choose the decisions that decline a whole proposal.
+
+    A row with no scope does, unless its members were offered its name only as one of their other names.
+    """
+    first_names = LikenessIndex(draft.named_titles for draft in drafts)
+    other_names = LikenessIndex(NamedTitles(name, draft.members) for draft in drafts for name in draft.other_names)
+
+    def is_whole(decision: Decision) -> bool:
+        if decision.scope:
+            return decision.scope == PROPOSAL
+        return first_names.has_pair(*decision.named_titles) or not other_names.has_pair(*decision.named_titles)
+
+    return [decision.named_titles for decision in declined if is_whole(decision)]
+
+
+def _drafts(group: Group, suggestions: Sequence[RankedName], existing: ExistingCategories) -> Iterator[_Draft]:
+    """Draft a proposal for each of a group's names that would change anything, the best first."""
     names: list[ProposedName] = []
     for suggestion in suggestions:
         category = existing.find(suggestion["name"])
@@ -156,8 +208,8 @@ def _draft(group: Group, suggestions: Sequence[RankedName], existing: ExistingCa
         if name["exists"]:
             members = {title: members[title] for title in members if not existing.holds(name["name"], carried[title])}
         if members:
-            return _Draft(group["set"], group["parent"], names[rank:], members)
-    return None
+            other_names = [other["name"] for other in names[rank + 1 :]]
+            yield _Draft(group["set"], group["parent"], names[rank:], other_names, members)
 
 
 def _fitting_members(name: str, members: Mapping[str, set[str]]) -> Stems:
