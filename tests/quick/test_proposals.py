@@ -3,8 +3,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import review_runs
+from support.review_runs import PLAYERS
 
 from sortal.discovery.proposals import name_of, propose
+from sortal.taxonomy.decisions import Decision
 from sortal.taxonomy.existing import ExistingCategories
 from sortal.taxonomy.likeness import NamedTitles
 from sortal.taxonomy.names import name_key
@@ -81,3 +84,19 @@ def test_each_group_is_proposed_or_dropped_and_no_name_comes_twice(rows):
     assert len(proposals) + len(dropped) == len(groups)
     assert len({name_key(name_of(one)) for one in proposals}) == len(proposals)
     assert all((one["action"] == "add") == (name_of(one) == "Ships") for one in proposals)
+
+
+@pytest.mark.parametrize(
+    ("declined", "names"),
+    [
+        (NamedTitles("Racket players", PLAYERS[:60]), ["Tennis players", "Athletes"]),  # as 0.1.0 saved it
+        (NamedTitles("Racket players"), ["Tennis players", "Athletes"]),
+        (NamedTitles("Tennis players", PLAYERS[:60]), None),
+        (Decision("Tennis players", PLAYERS, scope="name"), ["Racket players", "Athletes"]),
+        (Decision("Racket players", PLAYERS, scope="proposal"), None),
+        (Decision("Tennis players", PLAYERS, action="remove"), ["Tennis players", "Racket players", "Athletes"]),
+    ],
+)
+def test_declining_one_name_declines_only_that(declined, names):
+    found = {row["parent"]: [one["name"] for one in row["suggestions"]] for row in review_runs.proposals([declined])}
+    assert found.get("Sportspeople") == names
