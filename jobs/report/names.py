@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from sortal.discovery.proposals import ProposedName
 from sortal.storage import StoragePath
+from sortal.taxonomy.decisions import CREATE
 from sortal.taxonomy.entities import MOST_MEMBERS
 
 from ..bulk.parts import rows_in
@@ -54,7 +55,8 @@ def proposals_report(run: Run, previous: Run | None, out: StoragePath, runner: R
 def _page(template: str, rows: Sequence[Row], run: Run, out: StoragePath, runner: Runner, ids: MemberIds | None) -> str:
     rows = list(_that_fit(rows))
     ids_of = ids.of({title for row in rows for title in row["titles"]}, runner) if ids else {}
-    groups = [Group([_card(row, ids_of)]) for row in rows]
+    to_create = {row["suggestions"][0]["name"] for row in rows if row.get("action") == CREATE}
+    groups = [Group([_card(row, ids_of, to_create)]) for row in rows]
     return review_page(template, run, {"sets": groups}, without_results=rows_without_results(run, out, runner))
 
 
@@ -67,15 +69,19 @@ def _that_fit(rows: Sequence[Row]) -> Iterator[Row]:
             yield row
 
 
-def _card(row: Row, ids_of: dict[str, list[str]]) -> Card:
+def _card(row: Row, ids_of: dict[str, list[str]], to_create: set[str]) -> Card:
+    """Give a set's card. The category or proposal that its name seems to reword is offered among its other names."""
+    names = list(map(_name, row["suggestions"][:_LISTED_NAMES]))
+    if (similar := row.get("similar_to")) and all(name.name != similar for name in names):
+        names.append(Name(similar, exists=similar not in to_create))
     members = [(title, identifier) for title in row["titles"] if title for identifier in ids_of.get(title, [title])]
     return Card(
-        names=list(map(_name, row["suggestions"][:_LISTED_NAMES])),
+        names=names,
         titles=[title for title, _ in members],
         ids=[identifier for _, identifier in members] if ids_of else [],
         set=row["set"],
         parent=row.get("parent"),
-        similar_to=row.get("similar_to"),
+        similar_to=similar,
         is_new=row.get("new", False),
     )
 

@@ -19,7 +19,7 @@ class _Shown(msgspec.Struct, omit_defaults=True):
 
 class Name(_Shown):
     name: str
-    score: float
+    score: float | None = None
     exists: bool = False
     evidence: dict[str, list[str]] = {}  # by what the page calls it
 

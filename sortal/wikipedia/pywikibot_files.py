@@ -22,7 +22,7 @@ _SCRIPT_START = """#!/bin/sh
 # Applies accepted decisions with Pywikibot. Arguments, such as -simulate or -dir:FOLDER, go to every call of pwb.
 set -eu
 here=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd)
-pwb "$@" login
+pwb login "$@"
 """
 
 
@@ -94,4 +94,4 @@ def _removing(name: str, path: str) -> str:
 
 
 def _call(arguments: Sequence[str], path: str) -> str:
-    return f'pwb "$@" {shlex.join(arguments)} -file:"$here/{path}"'
+    return f'pwb {shlex.join(arguments)} -file:"$here/{path}" "$@"'

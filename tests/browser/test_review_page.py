@@ -82,7 +82,12 @@ def test_a_name_is_edited_or_chosen_and_a_large_set_is_saved_whole(tmp_path):
         press(page, "Enter")
         page.reload()
         [row] = save(page, saved)
-        assert (row["action"], row["name"], row["parent"], len(row["titles"])) == ("create", "Dark ponds", "Waters", 130)
+        assert (row["action"], row["name"], row["parent"], len(row["titles"])) == (
+            "create",
+            "Dark ponds",
+            "Waters",
+            130,
+        )
         assert [name for name, _ in read_declined(str(saved), Reading())] == ["Lakes"]
         press(page, "j", "u")
         assert save(page, saved) == []

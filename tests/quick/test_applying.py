@@ -28,7 +28,10 @@ def test_cells_stay_text_and_each_change_comes_once(sortal, tmp_path):
         assert "New categories: 1. Additions: 1. Removals: 0." in summary
     wanted = [["", "", "create", AWKWARD, "Rivers"], ["007", "@home", "add", AWKWARD, "Rivers"]]
     sheet = openpyxl.load_workbook(tmp_path / "changes.xlsx", data_only=True).active
-    assert [[cell or "" for cell in row] for row in sheet.values] == [["id", "item", "action", "category", "parent"], *wanted]
+    assert [[cell or "" for cell in row] for row in sheet.values] == [
+        ["id", "item", "action", "category", "parent"],
+        *wanted,
+    ]
     assert [list(row.values()) for row in parse_jsonl((tmp_path / "changes.jsonl").read_text("utf-8"))] == wanted
     assert list(read_csv(tmp_path / "changes.csv")[1].values()) == ["007", "'@home", "add", f"'{AWKWARD}", "Rivers"]
 

@@ -1,7 +1,7 @@
 // Drawing a card. It is drawn again after each choice, and its controls are found again by `data-control`.
 const FIRST_MEMBERS = 24;
 const flag = (text, kind = "") => [" ", element("span", {class: `flag ${kind}`}, text)];
-const scoreOf = suggestion => element("small", {}, suggestion ? suggestion.score.toFixed(2) : "");
+const scoreOf = suggestion => element("small", {}, suggestion?.score?.toFixed(2));
 const toggled = (list, value) => list.includes(value) ? list.filter(other => other !== value) : [...list, value];
 const memberText = (card, member) =>
   card.titles[member] + (idOf(card, member) === card.titles[member] ? "" : ` (${idOf(card, member)})`);
