@@ -45,6 +45,11 @@ def test_proposals_survive_a_reload_are_saved_whole_and_reach_the_next_run(sorta
         page.go_back()
         assert page.inner_text("#status") == counted
         assert not page.get_by_role("checkbox", name="Arno").is_checked()
+        lines = [
+            page.get_by_text(title).evaluate("text => getComputedStyle(text).textDecorationLine")
+            for title in ("Adige", "Arno")
+        ]
+        assert lines == ["none", "line-through"]
         players, rivers = save(page, saved)
     assert players == {
         "decision": "accepted",

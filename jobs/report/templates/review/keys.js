@@ -7,7 +7,7 @@ function move(card, step) {
   const toolsEnd = document.querySelector(".tools").getBoundingClientRect().bottom;
   const next = card
     ? shown[shown.indexOf(card) + step]
-    : shown.find(other => other.node.getBoundingClientRect().bottom > toolsEnd) ?? shown.at(-1);
+    : shown.find(other => other.node.parentNode.getBoundingClientRect().bottom > toolsEnd) ?? shown.at(-1);
   next?.node.focus({preventScroll: true});
   next?.node.scrollIntoView({block: next.node.offsetHeight > innerHeight - toolsEnd ? "start" : "nearest"});
 }

@@ -91,6 +91,7 @@ function markMembers(card, words, aboutCard) {
   const ownWords = words.filter(word => !aboutCard.includes(word));
   let found = words.join("").length > 2 ? membersThat(text => words.every(word => text.includes(word))) : [];
   if (!found.length) found = membersThat(text => ownWords.some(word => word.length > 2 && text.includes(word)));
+  if (found.length > FIRST_MEMBERS) found = [];  // so many tell nothing apart
   if (found.join() === (card.foundMembers ?? []).join()) return;
   card.foundMembers = found;
   drawCard(card);
