@@ -16,7 +16,7 @@ from ..bulk.source import numbered
 from ..cluster import session
 from ..console import printable, say
 from ..inputs.corpus import Corpus, SetColumns
-from ..inputs.decisions import read_declined_decisions
+from ..inputs.decisions import read_accepted_names, read_declined_decisions
 from ..inputs.groups import mine_groups
 from ..inputs.ingested import corpus_files, run_at, tree_files
 from ..inputs.known import KnownNames
@@ -81,6 +81,7 @@ def _discover_categories(options: Options, source: str) -> Run:
     folder.check_input(corpus.files, options.limit, "groups")
     ids = MemberIds.open(corpus.files, options.columns.title, options.review_columns.id, options.reading)
     declined = read_declined_decisions(options.declined, options.reading)
+    accepted = read_accepted_names(options.declined, options.reading)
     known = KnownNames.open(options.known, options.columns.categories, options.reading) if options.known else None
     generator = method.resolve_generator(options.model, folder.pinned_revision("generator", options.model))
     _require_language(corpus, method.read_card(generator).languages)
@@ -98,8 +99,9 @@ def _discover_categories(options: Options, source: str) -> Run:
         counts = refresh.write_results(job, staged, computed, target=job.scratch / "named")
         previous = job.run_to_compare_with()
         earlier = previous.folder_of("results", job.out) if previous else None
+        filtered = previous.folder_of("filtered", job.out) if previous and previous.filtered else None
         with job.timed("propose"):
-            proposer = Proposer(groups, tree_files(source), known, declined, earlier, options.top)
+            proposer = Proposer(groups, tree_files(source), known, declined, accepted, earlier, filtered, options.top)
             made = job.runner.call(proposer.write, job.scratch / "named", job.generation)
         counts = replace(
             counts, results=made.proposals, filtered=made.filtered, new_proposals=made.new, entities=groups.entities

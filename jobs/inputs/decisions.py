@@ -40,6 +40,13 @@ def read_declined(location: str | None, reading: Reading) -> list[NamedTitles]:
     return [decision.named_titles for decision in declined if decision.scope != MEMBERS]
 
 
+def read_accepted_names(location: str | None, reading: Reading) -> list[NamedTitles]:
+    """Read the names, with their titles, of any accepted decisions that lie among declined ones."""
+    tables = (Table(file, "name", reading) for file in (_saved_files(location) if location else ()) if format_of(file))
+    rows = (row for table in tables if table.has("decision") for row in _in_table(table))
+    return [decision.named_titles for _, verdict, decision in rows if verdict == ACCEPTED]
+
+
 def read_accepted(locations: Sequence[str], reading: Reading) -> list[Decision]:
     """Read the accepted decisions. They are to be applied, so each must be whole."""
     accepted = []

@@ -42,7 +42,9 @@ def suggestions_report(
         rows = [{**row, "new": (row["set"], row["suggestions"][0]["name"]) not in before} for row in rows]
     whole = whole_sets(sets, [row["set"] for row in rows if len(row["titles"]) >= MOST_MEMBERS], runner)
     for row in rows:
-        row["titles"] = [title for title in whole.get(row["set"]) or row["titles"] if title not in row["unknown_titles"]]
+        row["titles"] = [
+            title for title in whole.get(row["set"]) or row["titles"] if title not in row["unknown_titles"]
+        ]
     return _page("suggest", rows, run, out, runner, ids)
 
 

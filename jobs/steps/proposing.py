@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from sortal.discovery.proposals import propose
+from sortal.discovery.proposals import APPLIED, propose
 from sortal.schemas import NAMES, PUBLISHED_SUGGESTION
 from sortal.storage import StoragePath
 from sortal.taxonomy.decisions import Decision
@@ -47,7 +47,9 @@ class Proposer:
     tree: Sequence[StoragePath]  # the category pages
     known: KnownNames | None
     declined: Sequence[Decision]
+    accepted: Sequence[NamedTitles]
     earlier: StoragePath | None  # the last run's proposals
+    earlier_filtered: StoragePath | None
     top: int
 
     def write(self, named: StoragePath, generation: StoragePath) -> ProposalCounts:
@@ -60,12 +62,22 @@ class Proposer:
             self._existing(),
             self.declined,
             [NamedTitles(row["suggestions"][0]["name"], row["titles"]) for row in earlier],
+            [*self.accepted, *self._applied_before()],
         )
         rows = [{**proposal, "suggestions": proposal["suggestions"][: self.top]} for proposal in proposals]
         write_part(pa.Table.from_pylist(rows, _PROPOSALS), generation / "results")
         write_part(table_of(filtered, _REASONS), generation / "filtered")
         write_part(pa.Table.from_pylist(list(rows_in(named / "rejects")), _REASONS), generation / "rejects")
         return ProposalCounts(len(proposals), sum(proposal["new"] for proposal in proposals), len(filtered))
+
+    def _applied_before(self) -> list[NamedTitles]:
+        """List the groups whose proposals the last run found applied, each under its category's name."""
+        filtered = rows_in(self.earlier_filtered) if self.earlier_filtered else ()
+        names = {
+            row["set"]: row["reason"].removeprefix(APPLIED) for row in filtered if row["reason"].startswith(APPLIED)
+        }
+        groups = rows_in(self.groups.file) if names else ()
+        return [NamedTitles(names[group["set"]], group["titles"]) for group in groups if group["set"] in names]
 
     def _existing(self) -> ExistingCategories:
         names = {name_key(name): name for name in (self.known.names() if self.known else ())}

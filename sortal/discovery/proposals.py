@@ -18,6 +18,7 @@ from ..taxonomy.names import name_key
 from .groups import Group
 
 LEAST_MEMBERS = 3
+APPLIED = "applied: "  # starts the reason of a filtered group, and is followed by the category
 _UNSUPPORTED_PENALTY = 3  # divides the worth of a name with a place, a proper name or a year that members do not show
 
 Stems = dict[str, set[str]]  # by a member's title, the stems of the suggested names that it shows
@@ -55,16 +56,22 @@ def propose(
     existing: ExistingCategories,
     declined: Sequence[Decision | NamedTitles],
     earlier: Sequence[NamedTitles],
+    accepted: Sequence[NamedTitles] = (),
 ) -> tuple[list[Proposal], list[FilteredGroup]]:
-    """Make proposals, best first, and list the groups that gave none. `earlier` are the last run's proposals."""
+    """Make proposals, best first, and list the groups that gave none. `earlier` are the last run's proposals.
+
+    Once one of those, or of the `accepted` ones, has been applied, its members get no second category by another name.
+    """
     decisions = [decision for entry in declined if (decision := Decision(*entry)).action != REMOVE]
-    refusals = _Refusals.of(decisions)
+    refusals, perhaps_applied = _Refusals.of(decisions), LikenessIndex([*earlier, *accepted])
     drafts, filtered = [], []
     for group, suggestions in named_groups:
         possible = _drafts(group, suggestions, existing)
         best = next(possible, None)
         if not best:
             filtered.append(FilteredGroup(group["set"], "its members have its names already, or do not bear them out"))
+        elif applied := _applied_name(best, group, perhaps_applied, existing):
+            filtered.append(FilteredGroup(group["set"], APPLIED + applied))
         elif draft := next(filter(None, map(refusals.applied_to, chain([best], possible))), None):
             drafts.append(draft)
         else:
@@ -171,6 +178,17 @@ class _Refusals:
         best, *others = draft.suggestions
         others = [other for other in others if not self.all_names.has_pair(other["name"], draft.members)]
         return replace(draft, suggestions=[best, *others], members=members)
+
+
+def _applied_name(draft: _Draft, group: Group, proposals: LikenessIndex, existing: ExistingCategories) -> str | None:
+    """Find a proposal for nearly the same members as a category to create, which most of them have since been given."""
+    if draft.suggestions[0]["exists"]:
+        return None
+    carried = [names for title, names in zip(group["titles"], group["categories"]) if title in draft.members]
+    for category in filter(None, map(existing.find, proposals.names_for(draft.members))):
+        if 2 * sum(existing.holds(category, names) for names in carried) > len(carried):
+            return category
+    return None
 
 
 def _declined_proposals(declined: Sequence[Decision], drafts: Sequence[_Draft]) -> list[NamedTitles]:

@@ -147,6 +147,11 @@ class LikenessIndex:
                 return number
         return None
 
+    def names_for(self, titles: Collection[str]) -> list[str]:
+        """List the names of the sets with nearly the same members."""
+        overlaps = sorted(self.members.overlaps(titles).items())
+        return [self.names[number] for number, overlap in overlaps if overlap >= _SAME_MEMBERS]
+
     def has_pair(self, name: str, titles: Collection[str]) -> bool:
         """Whether this name is here for some of these members, or for no members in particular."""
         numbers = self.sets_named.get(name_key(name), ())

@@ -100,3 +100,13 @@ def test_each_group_is_proposed_or_dropped_and_no_name_comes_twice(rows):
 def test_declining_one_name_declines_only_that(declined, names):
     found = {row["parent"]: [one["name"] for one in row["suggestions"]] for row in review_runs.proposals([declined])}
     assert found.get("Sportspeople") == names
+
+
+def test_an_applied_proposal_does_not_return_under_its_next_name():
+    settled = [NamedTitles("Tall ships", list("ABCDE"))]
+    applied, waiting = (named("Sailing things", "ABCDE", categories=own) for own in (["Tall ships"], []))
+    for earlier, accepted in ((settled, []), ([], settled)):
+        proposals, [filtered] = propose([applied], KNOWN, [], earlier, accepted)
+        assert (proposals, filtered.reason) == ([], "applied: Tall ships")
+        assert propose([waiting], KNOWN, [], earlier, accepted)[0]
+    assert propose([named("Sailing things", "ABC", categories=["Tall ships"])], KNOWN, [], settled)[0]
