@@ -52,18 +52,14 @@ class KnownNames:
         return (name for file in self.files for name in self.names_in(file, Remarks()))
 
     def names_in(self, file: StoragePath, remarks: Remarks) -> Iterator[str]:
-        """Read the names in a table's column or, if the file has no such column, on its lines.
-
-        Of the decisions that a report saved, the declined ones name nothing that exists.
-        """
+        """Read the names in a table's column or, if the file has no such column, on its lines."""
         if not file.size():  # a report saves an empty file if nothing was accepted
             return iter(())
         if format_of(file):
-            if (table := Table(file, "name", self.reading)).has("name") and table.has("decision"):
-                rows = table.sound_rows(["name", "decision"])
-                return (as_text(name) for _, (name, verdict) in rows if fold(as_text(verdict)) != DECLINED)
             for column in (self.categories_column, "category", "name"):
                 if (table := Table(file, column, self.reading)).has(column):
+                    if column == "name" and table.has("decision"):
+                        return _names_not_declined(table)
                     return listed_names(table, remarks, holds_lists=column == self.categories_column)
             if format_of(file) != "csv" or self._has_several_columns(file):
                 table = Table(file, self.categories_column, self.reading)
@@ -82,6 +78,12 @@ class KnownNames:
                 quoted = _QUOTED.fullmatch(name)
                 yield (quoted[1].replace('""', '"') if quoted else name).removeprefix("Category:")
             require_unchanged(file, version)
+
+
+def _names_not_declined(table: Table) -> Iterator[str]:
+    """Read the names in a file of decisions, of which the declined ones name nothing that exists."""
+    rows = table.sound_rows(["name", "decision"])
+    return (as_text(name) for _, (name, verdict) in rows if fold(as_text(verdict)) != DECLINED)
 
 
 def listed_names(table: Table, remarks: Remarks, holds_lists: bool = True) -> Iterator[str]:
