@@ -10,10 +10,11 @@ from itertools import islice
 
 from sortal.errors import InputError
 from sortal.storage import StoragePath
-from sortal.tables import Reading, Remarks, Table, as_list, as_text
+from sortal.tables import Reading, Remarks, Table, as_list, as_text, fold
 from sortal.tables.decoding import lines
 from sortal.tables.files import format_of
 from sortal.tables.opening import FileVersion, naming_damage, require_unchanged
+from sortal.taxonomy.decisions import DECLINED
 
 from .ingested import corpus_files, tree_files
 from .remarks import say_remarks
@@ -57,6 +58,8 @@ class KnownNames:
         if format_of(file):
             for column in (self.categories_column, "category", "name"):
                 if (table := Table(file, column, self.reading)).has(column):
+                    if column == "name" and table.has("decision"):
+                        return _names_not_declined(table)
                     return listed_names(table, remarks, holds_lists=column == self.categories_column)
             if format_of(file) != "csv" or self._has_several_columns(file):
                 table = Table(file, self.categories_column, self.reading)
@@ -75,6 +78,12 @@ class KnownNames:
                 quoted = _QUOTED.fullmatch(name)
                 yield (quoted[1].replace('""', '"') if quoted else name).removeprefix("Category:")
             require_unchanged(file, version)
+
+
+def _names_not_declined(table: Table) -> Iterator[str]:
+    """Read the names in a file of decisions, of which the declined ones name nothing that exists."""
+    rows = table.sound_rows(["name", "decision"])
+    return (as_text(name) for _, (name, verdict) in rows if fold(as_text(verdict)) != DECLINED)
 
 
 def listed_names(table: Table, remarks: Remarks, holds_lists: bool = True) -> Iterator[str]:
