@@ -53,9 +53,10 @@ def setfit(suite: Suite, shots: int, most_steps: int, encoder: str) -> list[list
     model = SetFitModel.from_pretrained(encoder, multi_target_strategy=None if single else "one-vs-rest")
     forward = model.model_body[0].forward
     model.model_body[0].forward = torch.autocast(COMPUTE.device, enabled=COMPUTE.precision == "bf16")(forward)
-    negatives = int((wanted @ wanted.T == 0).sum())  # a pass of oversampled pairs has this many, 16 to a step
+    is_positive = wanted @ wanted.T > 0
+    pairs = int(max(is_positive.sum(), (~is_positive).sum()))  # a pass of oversampled ones has this many, 16 to a step
     with tempfile.TemporaryDirectory() as scratch:
-        steps = most_steps if negatives > 16 * most_steps else -1
+        steps = most_steps if pairs > 16 * most_steps else -1
         options = TrainingArguments(scratch, max_steps=steps, save_strategy="no", report_to="none", seed=0)
         Trainer(model, options, train_dataset=Dataset.from_dict(data)).train()
     chances = np.asarray(model.predict_proba([row.text for row in suite.test]))

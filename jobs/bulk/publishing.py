@@ -21,7 +21,7 @@ from .staging import Staged
 from .tasks import Runner
 from .worker import KEYED, Stage
 
-# Gives the columns that are published, from the last stage's output and the source's shown columns.
+# Gives the columns that are published, from the last stage's output, and the rows' ids and shown columns.
 Presenter = Callable[[pa.Table, pa.Table], pa.Table]
 
 _KEY_AND_REASON = pa.schema([KEYED.field("key"), ("reason", pa.string())])
@@ -132,7 +132,7 @@ class Publisher:
         rows = shards.read(joined, orders, pa.schema([*self._row_columns, *self._output_columns])).sort_by("order")
         good, bad = rows.filter(rows["reason"].is_null()), rows.filter(rows["reason"].is_valid())
         outputs = good.select(self._output_columns.names).drop_columns("reason")
-        presented = self.present(outputs, good.select(list(source.shown)))
+        presented = self.present(outputs, good.select(["id", *source.shown]))
         results = {
             source.id_name: good["id"],
             **{name: presented[name] for name in presented.column_names},

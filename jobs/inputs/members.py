@@ -61,7 +61,7 @@ def whole_sets(sets: Sets, set_ids: Collection[str], runner: Runner) -> dict[str
 
 
 def _titles_in(sets: Sets, files: list[NumberedFile], set_ids: Collection[str]) -> list[tuple[str, str]]:
-    parts = (part for part in sets._read(files, None, Remarks()) if part.id in set_ids)
+    parts = (part for part in sets.read_parts(files, None, Remarks()) if part.id in set_ids)
     return [(part.id, member["title"]) for part in parts for member in part.members]
 
 

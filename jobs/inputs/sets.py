@@ -122,18 +122,20 @@ class Sets:
 
     def _gather_members(self, files: list[NumberedFile], folder: StoragePath, limit: int | None) -> Remarked:
         remarks = Remarks()
-        return Remarked(set_parts.gather_parts(self._read(files, limit, remarks), folder, files[0].number), remarks)
+        return Remarked(
+            set_parts.gather_parts(self.read_parts(files, limit, remarks), folder, files[0].number), remarks
+        )
 
     def _gather_titles(self, files: list[NumberedFile], folder: StoragePath, limit: int | None) -> Remarked:
         """Write a part for each listed title, slotted by that title so that it meets the corpus."""
         remarks = Remarks()
         tables = (
             set_parts.to_table(batch, [title_hash(part.members[0]["title"] if part.members else "") for part in batch])
-            for batch in in_batches(self._read(files, limit, remarks), SetPart.size)
+            for batch in in_batches(self.read_parts(files, limit, remarks), SetPart.size)
         )
         return Remarked(Gathered.write(tables, folder, files[0].number), remarks)
 
-    def _read(self, files: list[NumberedFile], limit: int | None, remarks: Remarks) -> Iterator[SetPart]:
+    def read_parts(self, files: list[NumberedFile], limit: int | None, remarks: Remarks) -> Iterator[SetPart]:
         """Read all parts of the first `limit` sets."""
         taken: set[tuple[str, int]] = set()
         for part in (part for numbered in files for part in self._read_file(numbered, remarks)):

@@ -52,7 +52,7 @@ class BestPlacements:
 
     @staticmethod
     def _without(refused: DeclinedMemberships, lists: pa.ChunkedArray, items: pa.Table, is_removal: bool) -> pa.Array:
-        ids = items["id" if "id" in items.column_names else "title"].to_pylist()
+        ids = items["id"].to_pylist()
         kept = [
             [one for one in placements if not refused.has(one["name"], title, identifier, is_removal)]
             for placements, title, identifier in zip(lists.to_pylist(), items["title"].to_pylist(), ids)
