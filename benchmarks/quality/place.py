@@ -18,9 +18,9 @@ from sortal.placing.metrics import placement_metrics
 from sortal.taxonomy.paths import path_prefixes
 
 from ..data import categories_of_size, split_for_placing, with_categories
-from .place_peers import LinearSvm, Omikuji
+from .place_peers import DenseOmikuji, LinearSvm, Omikuji
 
-PEERS = {"Omikuji": Omikuji, "SVM": LinearSvm}
+PEERS = {"Omikuji": Omikuji, "Omikuji-dense": DenseOmikuji, "SVM": LinearSvm}
 _PLANTED, _JUDGED, _ROUNDS = 0.02, 15_000, 3
 
 
@@ -94,7 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("entities", type=Path)
     parser.add_argument("--modulus", type=int, default=40, help="one entity in this many is held out")
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["Omikuji"])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["Omikuji", "Omikuji-dense"])
     parser.add_argument("--paths", action="store_true", help="also read each list of categories as a path")
     parser.add_argument("--strays", action="store_true", help="plant strays instead")
     parser.add_argument("--on-validation", action="store_true", help="to choose settings")

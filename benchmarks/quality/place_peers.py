@@ -30,7 +30,7 @@ class Peer:
 
 
 class Omikuji(Peer):
-    """With its default settings, and its weights made dense, which its manual advises for speed."""
+    """With its default settings."""
 
     def train(self, vectors, labels) -> None:
         import omikuji
@@ -42,11 +42,18 @@ class Omikuji(Peer):
                 lines.append(" ".join([numbers, *(f"{number}:{value:.5f}" for number, value in sorted(features))]))
             (file := Path(folder, "corpus.txt")).write_text("\n".join(lines) + "\n")
             self.model = omikuji.Model.train_on_data(str(file), n_threads=1)
-        self.model.densify_weights(0.05)
         self.model.init_prediction_thread_pool(1)
 
     def best(self, vectors):
         return ([label for label, _ in self.model.predict(features, top_k=_TOP)] for features in _rows(vectors))
+
+
+class DenseOmikuji(Omikuji):
+    """With its weights made dense after training, which trades memory for speed."""
+
+    def train(self, vectors, labels) -> None:
+        super().train(vectors, labels)
+        self.model.densify_weights(0.05)
 
 
 class LinearSvm(Peer):

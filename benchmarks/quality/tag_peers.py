@@ -50,7 +50,8 @@ def setfit(suite: Suite, shots: int, most_steps: int, encoder: str) -> list[list
     examples, single = suite.draw(shots, 0)[0], has_single_labels(suite.golds())
     wanted = np.array([[name in one.labels for name in suite.aspect_names] for one in examples], int)
     data = {"text": [one.text for one in examples], "label": (wanted.argmax(1) if single else wanted).tolist()}
-    model = SetFitModel.from_pretrained(encoder, multi_target_strategy=None if single else "one-vs-rest")
+    one_against_the_rest = {"multi_target_strategy": "one-vs-rest", "head_params": {"class_weight": "balanced"}}
+    model = SetFitModel.from_pretrained(encoder, **({} if single else one_against_the_rest))
     forward = model.model_body[0].forward
     model.model_body[0].forward = torch.autocast(COMPUTE.device, enabled=COMPUTE.precision == "bf16")(forward)
     is_positive = wanted @ wanted.T > 0

@@ -15,7 +15,7 @@ from .examples import BATCH_ITEMS, STEP_ITEMS, Step, labelled_pairs
 from .items import Item
 from .network import Network
 
-_FALSE_ALARMS, _MOST_STRAYS = 0.008, 0.03  # shares of the memberships
+_FALSE_ALARMS, _MOST_STRAYS = 0.006, 0.03  # shares of the memberships
 _LEAST_DOUBT = 0.7  # the log of a likelihood ratio
 
 
