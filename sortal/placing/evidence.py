@@ -45,7 +45,8 @@ def _words_that_count(pairs: Pairs) -> pa.ListArray:
     order = np.flatnonzero((weights > 0) & (entries(pairs.batch.shown, pairs.items[owners], hashes) > 0))
     order = order[np.lexsort((-weights[order], owners[order]))]
     spellings = pairs.batch.terms.spellings(pairs.items[owners[order]], hashes[order])
-    owners, spellings = owners[order][spellings.is_valid().to_numpy(False)], spellings.drop_null()
+    is_word = pc.not_equal(spellings, "s").fill_null(False)  # and not a pair of words, or the end of "women's"
+    owners, spellings = owners[order][is_word.to_numpy(False)], spellings.filter(is_word)
     numbers = pc.dictionary_encode(spellings).indices.to_numpy()
     firsts = np.sort(np.unique(owners.astype(np.int64) << 32 | numbers, return_index=True)[1])
     firsts = firsts[ranks(owners[firsts]) < _WORDS]

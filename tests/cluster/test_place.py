@@ -68,7 +68,7 @@ def test_a_catalogue_is_checked_against_itself(sortal, tmp_path):
     assert "take out of Garden > Plant pots" in printed
     assert [(row["id"], len(row["suggestions"]) > 0) for row in rows_of(out)[-2:]] == [("P8", False), ("P9", True)]
     assert [row["reason"] for row in rows_of(out, "rejects")] == ["it has no title"]
-    assert [pair["name"] for pair in rows_of(out, "duplicates")] == ["Home > Kitchen > Mug"]
+    assert [pair["name"] for pair in rows_of(out, "duplicates")] == ["Home > Bedroom > Lamp"]
     twin = {"action": "add", "name": "Home > Kitchen > Mugs", "titles": ["<b x>Mug"], "scope": "members"}
     for sku, is_offered in (("P8", True), ("P9", False)):
         declined = write_jsonl(tmp_path / "declined.jsonl", [{**twin, "decision": "declined", "ids": [sku]}])

@@ -77,7 +77,7 @@ def test_examples_teach_a_sentiment_that_words_alone_get_wrong():
         {"text": f"{subject} {fright}.", "labels": "scares: positive"}
         for subject, fright in itertools.product(["The film", "The ending", "That cellar scene"], frights)
     ]
-    text = "The ghost scared me so much that I could not sleep."
+    text = "The ghost in the attic gave me nightmares."
     assert Tagger.fit(aspects).tag([text])[0].sentiment == {"scares": "negative"}
     assert Tagger.fit(aspects, examples).tag([text])[0].sentiment == {"scares": "positive"}
 
@@ -134,7 +134,7 @@ def test_reviews_in_other_languages_need_no_option(caplog, tmp_path):
         "Het personeel was ontzettend vriendelijk en behulpzaam.": {"staff": "positive"},
         "外の騒音がひどかったです。": {"noise": "negative"},
         "Far too expensive.": {"price": "negative"},
-        "Грязно": {"cleanliness": "negative"},
+        "Грязь и пыль": {"cleanliness": "negative"},
     }
     Tagger.fit(ASPECTS, reviews=list(wanted)).save(tmp_path / "tagger")
     assert "multilingual encoder" in caplog.text

@@ -113,8 +113,8 @@ def test_a_result_depends_on_neither_the_batch_nor_the_corpus_order(placer):
 
 def test_a_shop_gets_the_most_specific_paths_and_keeps_its_ids(shop):
     found = {placement.id: names(placement.suggestions)[:1] for placement in shop.place(NEW_PRODUCTS)}
-    assert found.pop("P2001")[0] in ("Home > Kitchen > Mugs", "Home > Kitchen > Mug")  # which are duplicates
     assert found == {
+        "P2001": ["Home > Kitchen > Mugs"],
         "P2002": ["Home > Kitchen > Frying pans"],
         "P2003": ["Clothing > Women > Raincoats"],
         "P2004": ["Garden > Tools"],
