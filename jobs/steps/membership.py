@@ -64,7 +64,7 @@ class CurrentModel:
 
 def model_resources(corpus: Staged) -> Resources:
     """Ask for the memory that an actor needs to hold the model. Fitting needs three times that."""
-    return Resources(memory_gib=1 + corpus.counts.input / 400_000)
+    return Resources(memory_gib=1 + corpus.counts.input / 160_000)
 
 
 def current_model(job: Job, corpus: Staged, tree: TreeFiles, algorithm: int, refit: bool) -> CurrentModel:
