@@ -104,8 +104,8 @@ def _read_corpus(job: Job, corpus: Items, options: Options) -> Staged:
 def _print_surest(record: Run, findings: Findings) -> None:
     counts = record.counts
     say(
-        f"{counts.placed:,} have a suggestion, {counts.placed_surely:,} of them a sure one. {counts.doubtful:,} have a "
-        f"doubtful category. {counts.duplicates:,} pairs of categories may be duplicates."
+        f"With a suggestion: {counts.placed:,}, and with a sure one: {counts.placed_surely:,}. "
+        f"With a doubtful category: {counts.doubtful:,}. Possible duplicates among categories: {counts.duplicates:,}."
     )
     for rows, column, verb in (
         (findings.suggested, "suggestions", "add to"),

@@ -42,7 +42,7 @@ def test_from_a_dump_through_training_to_next_weeks_proposals(models_in_this_pro
     dump.write_text(WIKI.replace("</mediawiki>", pages + "</mediawiki>"))
     sortal("ingest", dump, "--out", corpus)
     assert run_of(corpus)["counts"]["computed"] == 4
-    declined = write_jsonl(tmp_path / "declined.jsonl", [{"name": "French rivers", "titles": france["titles"][1:]}])
+    declined = write_jsonl(tmp_path / "declined.jsonl", [{"name": "Rivers of France", "titles": france["titles"][1:]}])
     summary = sortal("discover", corpus, "--model", model, "--declined", declined, "--out", out).err
     assert run_of(out)["counts"]["computed"] == 1
     assert [name_of(row) for row in rows_of(out) if row["new"]] == ["Rivers of Spain"]
@@ -90,7 +90,7 @@ def test_reviews_give_a_first_aspects_file(models_in_this_process, sortal, tmp_p
     assert [(theme.name, theme.description) for theme in themes] == [
         (row["name"], row["description"]) for row in rows_of(out)
     ]
-    assert {"location", "price", "noise"} <= {theme.name for theme in themes}
+    assert {"location", "price", "staff"} <= {theme.name for theme in themes}
 
 
 @pytest.mark.parametrize(

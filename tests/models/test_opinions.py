@@ -70,16 +70,20 @@ def test_a_shared_word_gives_no_label():
     assert [tags.labels for tags in Tagger.fit(aspects).tag(reviews)] == [[], ["developer options"]]
 
 
-def test_examples_teach_a_sentiment_that_words_alone_get_wrong():
+def test_examples_correct_the_sentiment_of_their_own_wordings():
     aspects = [{"name": "scares", "description": "How frightening the film is"}]
     frights = ["terrified me", "gave me nightmares", "made me scream", "was horrifying", "left me shaking"]
     examples = [
         {"text": f"{subject} {fright}.", "labels": "scares: positive"}
         for subject, fright in itertools.product(["The film", "The ending", "That cellar scene"], frights)
     ]
-    text = "The ghost in the attic gave me nightmares."
-    assert Tagger.fit(aspects).tag([text])[0].sentiment == {"scares": "negative"}
-    assert Tagger.fit(aspects, examples).tag([text])[0].sentiment == {"scares": "positive"}
+    tame = ["It is not frightening.", "No scares at all.", "Too tame to scare anyone."]
+    examples += [{"text": text, "labels": "scares: negative"} for text in tame]
+    texts = ["The film terrified me.", "The ending gave me nightmares.", "Not scary at all, just dull."]
+    before, after = (
+        [tags.sentiment["scares"] for tags in Tagger.fit(aspects, shown).tag(texts)] for shown in (None, examples)
+    )
+    assert (before, after) == (["negative"] * 3, ["positive", "positive", "negative"])
 
 
 def test_examples_make_it_better_and_not_timid_in_one_part_or_in_many(ferries, monkeypatch):

@@ -6,9 +6,8 @@ from benchmarks.recipes.domains import LEFT_OUT, WRITTEN, public_domain, written
 
 
 def test_every_written_file_reads_and_those_left_out_hold_whole_reviews():
-    domains = {
-        domain.name: domain for folder in (WRITTEN, WRITTEN / "multilingual") for domain in written_domains(folder)
-    }
+    folders = {file.parent for file in WRITTEN.rglob("*.txt")}
+    domains = {domain.name: domain for folder in folders for domain in written_domains(folder)}
     assert len(domains) == len(list(WRITTEN.rglob("*.txt")))
     assert LEFT_OUT - domains.keys() == {"courses", "groceries"}
     assert all(domains[name].reviews for name in LEFT_OUT & domains.keys())
