@@ -21,7 +21,7 @@ from .terms import Words
 
 BATCH_ITEMS, STEP_ITEMS = 512, 32
 _NEW_ITEMS = 0.55  # the share that is shown with no category
-_MISSING = 0.15  # the share of the others' categories that is hidden, and so is taken to be missing from a corpus
+MISSING = 0.15  # the share of the others' categories that is hidden, and so is taken to be missing from a corpus
 _TITLES_ALONE, _STRANGERS = 0.05, 0.08
 _WORDS_BY_CHANCE = 0.05  # the share of its other words that a stranger keeps
 _STRAYS = 4  # for each item, of each kind: any category, and any membership's
@@ -72,7 +72,7 @@ def _disguised(item: Item, corpus: Corpus, draw: np.random.Generator) -> Item:
     """Hide some or all of an item's categories. In a catalogue's tree, one may give way to its parent."""
     hierarchy, shown = corpus.hierarchy, []
     for number in [] if draw.random() < _NEW_ITEMS else hierarchy.numbers_of(item["categories"]):
-        if draw.random() > _MISSING:
+        if draw.random() > MISSING:
             shown.append(number)
         elif hierarchy.is_forest and draw.random() < 0.5:
             shown += hierarchy.parents[[number]].indices.tolist()

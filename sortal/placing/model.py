@@ -80,6 +80,7 @@ class MembershipModel:
 
         `members` are entities of the corpus that are taken to belong, besides any that the category has.
         """
+        from .examples import MISSING
         from .network import packaged_network
 
         corpus, number = self.corpus, self.corpus.hierarchy.number_of(name)
@@ -95,7 +96,9 @@ class MembershipModel:
         for batch in self._batches(items):
             every = np.arange(len(batch.items))
             pairs = Pairs(batch, Votes(batch, category), every, np.zeros_like(every))
-            found += expit(network.judge(pairs, np.zeros(len(every), np.float32)).alone.numpy()).tolist()
+            log_odds = network.judge(pairs, np.zeros(len(every), np.float32)).alone.numpy()
+            # The network takes it as a sign when a filed item lacks a category. Here, none could have had it.
+            found += expit(log_odds - np.log(MISSING) * (np.diff(batch.filed.indptr) > 0)).tolist()
         return np.array(found)
 
     def _without(self, item: Item, names: Iterable[str]) -> Item:

@@ -61,6 +61,8 @@ def test_a_name_that_does_not_exist_is_judged_by_its_words_and_then_by_its_membe
     woman, man, soldier = map(unfiled, (wiki.singer(draw, "female"), wiki.singer(draw, "male"), wiki.officer(draw)))
     of_woman, of_man, of_soldier = placer.chances([woman, man, soldier], "Female singers")
     assert of_woman > 0.3 > 0.1 > max(of_man, of_soldier)
+    filed = {**woman, "categories": ["Blues musicians", "Folk musicians", "Opera musicians"]}
+    assert placer.chances([filed], "Female singers")[0] > 0.3  # that it lacks a new category says nothing
     others, officers = [soldier, woman], [entity["title"] for entity in CORPUS[1::3]]
     assert max(placer.chances(others, "Veterans")) < 0.1
     of_soldier, of_woman = placer.chances(others, "Veterans", officers)
