@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sortal.errors import InputError
-from sortal.storage import OUTPUT_MARKER, StoragePath, without_secrets
+from sortal.storage import OUTPUT_MARKER, StoragePath
 from sortal.tables import Reading, find_files
 from sortal.tables.cells import spreadsheet_text
 from sortal.taxonomy.changes import Change, changes_for
@@ -20,6 +20,7 @@ from sortal.wikipedia.pywikibot_files import NEW_PAGES, SCRIPT, pywikibot_files
 
 from ..console import say
 from ..inputs.decisions import read_accepted
+from ..steps.targets import format_by_ending, require_plain_file
 from ..steps.workbook import Workbook
 
 _TABLE_FORMATS = ("csv", "xlsx", "jsonl")
@@ -51,8 +52,7 @@ class Options:
 
     @property
     def _format_of_file(self) -> str | None:
-        ending = Path(without_secrets(str(self.to or ""))).suffix.lower().removeprefix(".")
-        return ending if ending in _TABLE_FORMATS else None
+        return format_by_ending(self.to, _TABLE_FORMATS)
 
 
 def run(options: Options) -> list[Change]:
@@ -90,8 +90,7 @@ def _table(changes: Sequence[Change], table_format: str) -> bytes:
 
 
 def _require_replaceable(target: StoragePath, decisions: Sequence[str]) -> None:
-    if target.is_folder() or (not target.scheme and Path(target.path).exists() and not target.is_file()):
-        raise InputError(f"--to {target} is not a plain file: give the name of a file to write")
+    require_plain_file(target)
     if str(target) in (str(file) for location in decisions for file in find_files(location)):
         raise InputError(f"--to {target} is among the decisions: give another file")
 

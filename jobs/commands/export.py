@@ -14,7 +14,7 @@ from typing import TextIO
 import pyarrow as pa
 
 from sortal.errors import InputError
-from sortal.storage import StoragePath, without_secrets
+from sortal.storage import StoragePath
 from sortal.tables.cells import spreadsheet_text
 
 from ..bulk.parts import rows_in
@@ -22,6 +22,7 @@ from ..console import say
 from ..runs.record import RUN_FILE, Run, published_run
 from ..steps.flat_rows import flat_table
 from ..steps.run_workbook import PARTS, write_workbook
+from ..steps.targets import format_by_ending, require_plain_file
 
 FORMATS = ("jsonl", "csv", "xlsx")
 
@@ -53,8 +54,7 @@ class Options:
 
     @property
     def _format_of_file(self) -> str | None:
-        ending = Path(without_secrets(str(self.to or ""))).suffix.lower().removeprefix(".")
-        return ending if ending in FORMATS else None
+        return format_by_ending(self.to, FORMATS)
 
 
 def run(options: Options) -> Run:
@@ -80,10 +80,9 @@ def run(options: Options) -> Run:
 def _checked_target(location: str, out: StoragePath) -> StoragePath:
     """Open `--to`. The file is replaced in one move, which must hit no folder, device or part of the run."""
     target = StoragePath.at(location)
+    require_plain_file(target)
     if not target.scheme:
         target, out = (replace(path, path=os.path.realpath(path.path)) for path in (target, out))
-    if target.is_folder() or (not target.scheme and os.path.exists(target.path) and not os.path.isfile(target.path)):
-        raise InputError(f"--to {StoragePath.at(location)} is not a plain file: give the name of a file to write")
     if target.path == (out / RUN_FILE).path or target.path.startswith(f"{out.path}/generations/"):
         raise InputError(f"--to {target} is part of the run itself: give another file")
     return target

@@ -12,7 +12,7 @@ from .classifiers import Classifiers
 from .corpus import Corpus
 from .items import Item
 from .labels import Categories
-from .matrices import Matrix, best_of_rows, entries, matrix_of, only, places_in, row_numbers, spans, with_values
+from .matrices import Matrix, best_of_rows, entries, matrix_of, only, places_in, ranks, row_numbers, spans, with_values
 from .terms import ItemTerms
 
 _CANDIDATES, _NAME_MATCHES = 32, 40  # for each item
@@ -34,10 +34,10 @@ class Batch:
         self.filed = corpus.filed(items)
 
         rows, similarities = row_numbers(self.neighbours), self.neighbours.data
-        ranks = np.arange(len(rows)) - self.neighbours.indptr[rows]
-        self.best_similarity = np.bincount(rows, similarities * (ranks == 0), len(items))
+        places = ranks(rows)
+        self.best_similarity = np.bincount(rows, similarities * (places == 0), len(items))
         relative = similarities / self.best_similarity[rows]
-        weights = {"broad": relative**2, "sharp": relative**6, "ranked": 1 / (1 + ranks)}
+        weights = {"broad": relative**2, "sharp": relative**6, "ranked": 1 / (1 + places)}
         self.electorates = {kind: np.bincount(rows, weight, len(items)) for kind, weight in weights.items()}
         self.voters = {  # each is (items, entities)
             kind: with_values(self.neighbours, weight / self.electorates[kind][rows])

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from .items import Item, identity_key, title_key
-from .matrices import Matrix, best_of_product, best_of_rows, matrix_of, only, places_in, row_numbers
+from .matrices import Matrix, best_of_product, best_of_rows, matrix_of, only, places_in, ranks, row_numbers
 
 NEIGHBOURS = 50
 _MOST_TERMS = 8_000_000  # the commonest
@@ -70,7 +70,7 @@ class Entities:
         """Give each item's cosine with its nearest entities other than itself, the nearest first: (items, entities)."""
         found = best_of_product(only(vectors, vectors.data > _LEAST_WEIGHT), self.postings, NEIGHBOURS + 1)
         found = only(found, found.indices != own_rows[row_numbers(found)])
-        return only(found, np.arange(found.nnz) - found.indptr[row_numbers(found)] < NEIGHBOURS)
+        return only(found, ranks(row_numbers(found)) < NEIGHBOURS)
 
     @cached_property
     def rarities(self) -> np.ndarray:
